@@ -1,0 +1,1 @@
+"""Trainable torch modules, named as in the papers."""

@@ -1,0 +1,104 @@
+"""The nouns: posts, the decisions that people make on them, and the scores that models give them."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+LABEL_NAMES: Mapping[int | None, str] = {1: "hate", 0: "not hate", None: "unlabelled"}
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    DEV = "dev"
+    TEST = "test"
+
+
+@dataclass(frozen=True, slots=True)
+class Photo:
+    """A photo file, and the SHA-256 of its bytes in hex."""
+
+    digest: str
+    path: Path
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    """Text, a photo, or both. Labels are 1 (yes), 0 (no) or None (unlabelled)."""
+
+    id: str
+    text: str = ""
+    photo: Photo | None = None
+    split: Split | None = None
+    label: int | None = None
+    details: Mapping[str, int] = field(default_factory=dict)
+    time: datetime | None = None
+    meta: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def content_key(self) -> str:
+        """Equal for copies of a post, whatever their id or data set."""
+        return content_key(self.text, self.photo.digest if self.photo else None)
+
+
+def content_key(text: str, photo_digest: str | None) -> str:
+    """32 hex digits that stand for one text with one photo. Workspaces and checkpoints store it."""
+    content = f"{photo_digest or ''}\n{text}".encode("utf-8", "surrogatepass")
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+class Action(StrEnum):
+    VOTE = "vote"
+    UNSURE = "unsure"
+    SKIP = "skip"
+    ESCALATE = "escalate"
+    ADJUDICATE = "adjudicate"
+    UNDO = "undo"
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """One thing that one person did to one revision of a post. Decisions are never changed.
+
+    `id` is chosen by whoever makes the decision, so that sending it twice stores it once.
+    `undoes` names the decision that an undo takes back. `seen_model` and `seen_score` say what
+    was on screen, and `seen_label` whether the existing label was.
+    """
+
+    id: str
+    reviewer: str
+    action: Action
+    made_at: datetime
+    label: int | None = None
+    details: Mapping[str, int] = field(default_factory=dict)
+    reason: str = ""
+    undoes: str | None = None
+    queue: str = ""
+    guidelines_version: int | None = None
+    seen_model: str | None = None
+    seen_score: float | None = None
+    seen_label: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """A model's probability that a post's main label is yes.
+
+    A model memorises its training posts. For those, `trained_on` is set and `out_of_fold` holds
+    the score from a copy of the model that did not see the post, where one was computed.
+    `signals` are single numbers from inside the model, such as the mean of a gate.
+    """
+
+    score: float
+    details: Mapping[str, float] = field(default_factory=dict)
+    trained_on: bool = False
+    out_of_fold: float | None = None
+    signals: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def fair(self) -> float:
+        """The score by which to judge whether the model is wrong about this post."""
+        return self.score if self.out_of_fold is None else self.out_of_fold

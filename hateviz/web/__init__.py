@@ -1,0 +1,1 @@
+"""Streamlit widgets, figures and HTTP routes. Never imports torch."""

@@ -1,0 +1,1 @@
+"""What a user does, end to end."""
