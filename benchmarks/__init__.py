@@ -1,0 +1,1 @@
+"""One script per published table. Run one as `python -m benchmarks.NAME`."""
