@@ -1,0 +1,69 @@
+"""What every net takes and gives.
+
+Shapes, here and in the other nets: B posts, N words in the longest of them.
+"""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict
+from torch import Tensor, nn
+
+
+class Inputs(NamedTuple):
+    """Frozen features of a batch. A post with no text keeps one word, a vector of zeros."""
+
+    words: Tensor  # (B, N, word)
+    mask: Tensor  # (B, N), false on padding
+    sentence: Tensor  # (B, sentence)
+    photo: Tensor  # (B, photo), zeros where there is none
+    has_photo: Tensor  # (B,)
+
+    def to(self, device: str) -> Self:
+        return self._make(part.to(device) for part in self)
+
+    def mean_word(self) -> Tensor:
+        """(B, word): the mean over each post's own words."""
+        share = self.mask / self.mask.sum(1, keepdim=True)
+        return (share.unsqueeze(1).to(self.words.dtype) @ self.words).squeeze(1)
+
+
+class Output(NamedTuple):
+    """Column 0 of `logits` is the main label. The others are detail labels, given that it is yes."""
+
+    logits: Tensor  # (B, labels)
+    attention: Tensor | None = None  # (B, N)
+    gates: Mapping[str, Tensor] = {}  # each (B, 1) or (B, fusion size)
+
+
+class Sizes(NamedTuple):
+    """The widths of a net's inputs, 0 for one that the recipe does not use, and how many labels it gives."""
+
+    word: int
+    sentence: int
+    photo: int
+    labels: int
+
+
+class NetOptions(BaseModel):
+    """The [net] table of a recipe."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Net(nn.Module):
+    """A family of nets. A post's output must not depend on its batch or on padding."""
+
+    Options: ClassVar[type[NetOptions]]
+
+    has_attention: bool = False
+    gate_meanings: Mapping[str, str] = {}
+
+    def __init__(self, options: Any, sizes: Sizes) -> None:
+        super().__init__()
+
+    def prepare(self, sample: Inputs) -> None:
+        """Take what the net needs to know about its inputs' scale from a sample of training posts."""
+
+    def forward(self, inputs: Inputs) -> Output:
+        raise NotImplementedError

@@ -1,0 +1,58 @@
+"""Local corrections to a net's logits: how a model takes in a few labels without forgetting the rest.
+
+Each corrected post is kept as a unit text vector, a unit photo vector and one weight a label. It moves
+the logits of the posts that resemble it, and leaves the others as they were.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from hateviz.nets.base import Inputs, Sizes
+
+
+class Corrections(nn.Module):
+    """Δ(x) = Σⱼ k(x, xⱼ) wⱼ over the M posts that are kept.  Δ: (B, labels)."""
+
+    text_centre: Tensor  # (text,)
+    photo_centre: Tensor  # (photo,)
+    texts: Tensor  # (M, text)
+    photos: Tensor  # (M, photo)
+    weights: Tensor  # (M, labels)
+
+    def __init__(self, sizes: Sizes, count: int = 0) -> None:
+        super().__init__()
+        text = sizes.word + sizes.sentence
+        self.register_buffer("text_centre", torch.zeros(text))
+        self.register_buffer("photo_centre", torch.zeros(sizes.photo))
+        self.register_buffer("texts", torch.zeros(count, text))
+        self.register_buffer("photos", torch.zeros(count, sizes.photo))
+        self.register_buffer("weights", torch.zeros(count, sizes.labels))
+
+    def prepare(self, sample: Inputs) -> None:
+        """Features of one encoder share a large common part. Without it, unrelated posts are orthogonal."""
+        self.text_centre = _text(sample).mean(0)
+        self.photo_centre = sample.photo.sum(0) / sample.has_photo.sum().clamp(min=1)
+
+    def place(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        """Each post's unit text vector and unit photo vector. The second is zeros where there is no photo."""
+        photo = functional.normalize(inputs.photo - self.photo_centre) * inputs.has_photo.unsqueeze(1)
+        return functional.normalize(_text(inputs) - self.text_centre), photo
+
+    def forward(self, inputs: Inputs) -> Tensor:
+        return resemblance(*self.place(inputs), self.texts, self.photos) @ self.weights
+
+
+def resemblance(texts: Tensor, photos: Tensor, other_texts: Tensor, other_photos: Tensor) -> Tensor:
+    """The kernel k, (B, M): 1 for the same post, about a half for the same text with another photo."""
+    text, photo = _gaussian(texts, other_texts), _gaussian(photos, other_photos)
+    return text * (1 + photo) / 2
+
+
+def _gaussian(a: Tensor, b: Tensor) -> Tensor:
+    squared_distance = a.square().sum(1, keepdim=True) + b.square().sum(1) - 2 * a @ b.T
+    return torch.exp(-2.0 * squared_distance)
+
+
+def _text(inputs: Inputs) -> Tensor:
+    return torch.cat([inputs.mean_word(), inputs.sentence], dim=1)

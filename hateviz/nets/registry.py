@@ -1,0 +1,10 @@
+"""A recipe's `family` builds a net."""
+
+from collections.abc import Mapping
+
+from hateviz.nets.base import Net
+from hateviz.nets.text_photo_fusion import TextPhotoFusion
+
+FAMILIES: Mapping[str, type[Net]] = {
+    "text-photo-fusion": TextPhotoFusion,
+}
