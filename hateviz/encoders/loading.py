@@ -1,0 +1,46 @@
+"""Each encoder is loaded once a process, and only when something is missing from the cache."""
+
+import threading
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Protocol
+
+import torch
+
+from hateviz.encoders.devices import pick_device, precision
+from hateviz.encoders.download import fetch
+from hateviz.encoders.photo import PhotoEncoder
+from hateviz.encoders.registry import Encoder, Family
+from hateviz.encoders.text import Encoded, SiglipTextEncoder, TransformerEncoder
+from hateviz.progress import Progress
+
+_lock = threading.Lock()
+
+
+class TextEncoder(Protocol):
+    chunk_size: int
+
+    def encode(self, texts: Sequence[str]) -> list[Encoded]: ...
+
+
+def photo_encoder(record: Encoder, device: str, progress: Progress) -> PhotoEncoder:
+    folder, device = fetch(record, progress), pick_device(device)
+    with _lock:
+        return _photo_encoder(record, folder, device, precision(device))
+
+
+def text_encoder(record: Encoder, device: str, progress: Progress) -> TextEncoder:
+    folder, device = fetch(record, progress), pick_device(device)
+    with _lock:
+        return _text_encoder(record, folder, device, precision(device))
+
+
+_photo_encoder = lru_cache(maxsize=3)(PhotoEncoder)
+
+
+@lru_cache(maxsize=5)
+def _text_encoder(record: Encoder, folder: Path, device: str, dtype: torch.dtype) -> TextEncoder:
+    if record.family is Family.SIGLIP_TEXT:
+        return SiglipTextEncoder(folder, device, dtype)
+    return TransformerEncoder(folder, device, dtype)

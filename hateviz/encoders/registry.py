@@ -1,0 +1,201 @@
+"""One record per encoder: where it comes from, how its input is prepared and what it costs."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from pathlib import Path
+
+from hateviz.errors import NotFoundError
+
+
+class Family(StrEnum):
+    """Which code runs an encoder. It fixes the preprocessing too."""
+
+    TRANSFORMER = "transformer"
+    SIGLIP_TEXT = "siglip-text"
+    RESNET = "resnet"
+    VIT = "vit"
+    SIGLIP_PHOTO = "siglip-photo"
+    WORD_LIST = "word-list"
+    DEEPMOJI = "deepmoji"
+    INFERSENT = "infersent"
+
+
+PHOTO_FAMILIES = frozenset({Family.RESNET, Family.VIT, Family.SIGLIP_PHOTO})
+
+# Raise this when a change to the code changes any feature, so that older cache entries are not used.
+_PREPROCESSING_VERSION = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Encoder:
+    """`revision` is a commit on the Hugging Face hub or, with `path`, a hash of the local files."""
+
+    name: str
+    family: Family
+    source: str
+    revision: str
+    width: int
+    licence: str
+    megabytes: int
+    pixels: int | None = None
+    gflop: float | None = None
+    path: Path | None = None
+
+    @property
+    def takes_photos(self) -> bool:
+        return self.family in PHOTO_FAMILIES
+
+    @property
+    def preprocessing(self) -> str:
+        return f"{self.family}/{self.pixels or 'text'}/{_PREPROCESSING_VERSION}"
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """All that is fetched from the hub."""
+        reader = "preprocessor_config.json" if self.takes_photos else "tokenizer.json"
+        return ("config.json", reader, "model.safetensors")
+
+
+def _text(name: str, source: str, revision: str, width: int, licence: str, megabytes: int) -> Encoder:
+    return Encoder(name, Family.TRANSFORMER, source, revision, width, licence, megabytes)
+
+
+_SIGLIP2 = Encoder(
+    "siglip2",
+    Family.SIGLIP_PHOTO,
+    "google/siglip2-base-patch16-224",
+    "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    width=768,
+    licence="Apache-2.0",
+    megabytes=1501,
+    pixels=224,
+    gflop=35.4,
+)
+
+ENCODERS: Mapping[str, Encoder] = {
+    encoder.name: encoder
+    for encoder in (
+        _text(
+            "minilm-l6",
+            "sentence-transformers/all-MiniLM-L6-v2",
+            "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+            width=384,
+            licence="Apache-2.0",
+            megabytes=91,
+        ),
+        _text(
+            "minilm-l12",
+            "sentence-transformers/all-MiniLM-L12-v2",
+            "a50ef00143b4d5391434df20ae11632588ac25be",
+            width=384,
+            licence="Apache-2.0",
+            megabytes=134,
+        ),
+        _text(
+            "minilm-multilingual",
+            "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+            "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+            width=384,
+            licence="Apache-2.0",
+            megabytes=480,
+        ),
+        _text(
+            "mpnet-base",
+            "sentence-transformers/all-mpnet-base-v2",
+            "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+            width=768,
+            licence="Apache-2.0",
+            megabytes=438,
+        ),
+        _text(
+            "roberta-base",
+            "FacebookAI/roberta-base",
+            "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+            width=768,
+            licence="MIT",
+            megabytes=500,
+        ),
+        _text(
+            "bert-base",
+            "google-bert/bert-base-uncased",
+            "86b5e0934494bd15c9632b12f734a8a67f723594",
+            width=768,
+            licence="Apache-2.0",
+            megabytes=441,
+        ),
+        _text(
+            "bert-large",
+            "google-bert/bert-large-uncased",
+            "6da4b6a26a1877e173fca3225479512db81a5e5b",
+            width=1024,
+            licence="Apache-2.0",
+            megabytes=1345,
+        ),
+        replace(_SIGLIP2, name="siglip2-text", family=Family.SIGLIP_TEXT, pixels=None, gflop=None),
+        Encoder(
+            "resnet-50",
+            Family.RESNET,
+            "microsoft/resnet-50",
+            "34c2154c194f829b11125337b98c8f5f9965ff19",
+            width=2048,
+            licence="Apache-2.0",
+            megabytes=102,
+            pixels=224,
+            gflop=8.2,
+        ),
+        Encoder(
+            "dinov2-small",
+            Family.VIT,
+            "facebook/dinov2-small",
+            "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+            width=768,
+            licence="Apache-2.0",
+            megabytes=88,
+            pixels=196,
+            gflop=9.2,
+        ),
+        _SIGLIP2,
+    )
+}
+
+# Their makers' weight files are not on the hub: users put them in a folder under HATEVIZ_ENCODERS.
+USER_SUPPLIED: Mapping[str, Family] = {"deepmoji": Family.DEEPMOJI, "infersent": Family.INFERSENT}
+
+
+def find(name: str) -> Encoder:
+    """The encoder with this name, or in this folder or word-vector file. Nothing is downloaded.
+
+    A folder named after an encoder under `HATEVIZ_ENCODERS` stands in for the hub's copy.
+    """
+    from hateviz.encoders import local
+
+    known = ENCODERS.get(name)
+    if known or name in USER_SUPPLIED:
+        if folder := _supplied_folder(name):
+            return local.describe(folder, name, known.family if known else USER_SUPPLIED[name])
+        if known:
+            return known
+        raise NotFoundError(
+            f"The encoder {name} needs its makers' weight files. "
+            f"Put them in a folder named {name}, and set HATEVIZ_ENCODERS to the folder above it."
+        )
+    path = Path(name).expanduser()
+    if not name or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+        raise NotFoundError(
+            f"There is no encoder, folder or word-vector file named {name!r}. "
+            f"The encoders are {', '.join([*ENCODERS, *USER_SUPPLIED])}."
+        )
+    return local.describe(path.resolve(), name, None)
+
+
+def is_supplied(name: str) -> bool:
+    """False for an encoder whose weights the user has to supply and has not."""
+    return name not in USER_SUPPLIED or _supplied_folder(name) is not None
+
+
+def _supplied_folder(name: str) -> Path | None:
+    root = os.environ.get("HATEVIZ_ENCODERS")
+    folder = Path(root).expanduser().resolve() / name if root else None
+    return folder if folder and folder.is_dir() else None
