@@ -32,9 +32,9 @@ def fetch(encoder: Encoder, progress: Progress = silent) -> Path:
     except Exception as error:  # The hub's client raises its own errors, its HTTP library's and OSError.
         cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
         raise DownloadError(
-            f"The encoder {encoder.name} ({encoder.source}, {encoder.megabytes:,} MB) could not be downloaded "
-            f"from the Hugging Face hub: {cause}. Scoring and training need it once: check the network "
-            "and try again. Browsing, reviewing and export work without it."
+            f"The encoder {encoder.name} ({encoder.source}, {encoder.megabytes:,} MB) could not be "
+            f"downloaded from the Hugging Face hub: {cause}. Scoring and training need it once: check "
+            "the network and try again. Browsing, reviewing and export work without it."
         ) from error
     return Path(paths[0]).parent
 

@@ -41,8 +41,8 @@ class Itq:
         else:
             projection = random.standard_normal((width, bits)) / np.sqrt(width)
             note = (
-                f"A {bits}-bit ITQ hash needs {bits + 1} distinct training photos with {bits} features or more. "
-                f"There were {len(photos)} with {width}, so the hash uses random directions."
+                f"A {bits}-bit ITQ hash needs {bits + 1} distinct training photos and {bits} features. "
+                f"There were {len(photos)} and {width}, so the hash uses random directions."
             )
         return cls(mean.astype(np.float32), np.ascontiguousarray(projection, dtype=np.float32), note)
 

@@ -65,7 +65,7 @@ def _family(folder: Path, config: dict[str, Any]) -> Family:
     model_type = str(config.get("model_type"))
     if model_type not in _MODEL_TYPES:
         raise BadInputError(
-            f"{folder} holds a model of type {model_type!r}. The types that work are {', '.join(_MODEL_TYPES)}."
+            f"{folder} holds a model of type {model_type!r}. Use one of {', '.join(_MODEL_TYPES)}."
         )
     return _MODEL_TYPES[model_type]
 

@@ -37,6 +37,10 @@ class PhotoEncoder:
         self._model = pretrained.load("SiglipVisionModel" if siglip else "AutoModel", folder)
         if record.family is Family.RESNET:
             _fold_batch_norms(self._model)
+        if siglip:
+            # The pooling head works on one row a photo, where bfloat16's rounding depends on the batch.
+            tower = getattr(self._model, "vision_model", self._model)
+            self._head, tower.head = tower.head.to(device), nn.Identity()
         self._model.to(memory_format=torch.channels_last)
         pretrained.place(self._model, device, dtype)
         self._batches = ShrinkingBatches()
@@ -55,13 +59,14 @@ class PhotoEncoder:
             # Bytes travel to the device, and height x width x channel is already the channels-last layout.
             pixels = send(torch.from_numpy(np.stack(photos)), self._device).permute(0, 3, 1, 2)
             output = self._model(pixel_values=(pixels - self._mean) / self._deviation)
-        return list(self._pool(output).half().cpu().numpy())
+        return list(self._pool(output.last_hidden_state.float()).half().cpu().numpy())
 
-    def _pool(self, output: Any) -> torch.Tensor:
+    @torch.inference_mode()
+    def _pool(self, states: torch.Tensor) -> torch.Tensor:
         if self._family is Family.SIGLIP_PHOTO:
-            pooled: torch.Tensor = output.pooler_output
+            # Unless tokens come first in memory, torch's attention copies its weights once for each token.
+            pooled: torch.Tensor = self._head(states.transpose(0, 1).contiguous().transpose(0, 1))
             return pooled
-        states: torch.Tensor = output.last_hidden_state.float()
         if self._family is Family.RESNET:
             return states.mean((2, 3))
         return torch.cat([states[:, 0], states[:, 1:].mean(1)], dim=1)
