@@ -21,7 +21,7 @@ _MAX_MANIFEST_BYTES = 5_000_000
 
 
 class Epoch(Strict):
-    """One pass over the training posts, counted from 1. The dev figures are None where dev cannot give them."""
+    """One pass over the training posts, counted from 1. A dev figure is None where dev cannot give it."""
 
     number: int
     train_loss: float
@@ -71,8 +71,11 @@ class Manifest(Strict):
     def sealed(self, files: Mapping[str, bytes]) -> Self:
         """A copy with its `files` and `id` filled in."""
         fields = self.model_dump(mode="json")
-        fields["files"] = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+        fields["files"] = _digests(files)
         return self.model_validate(fields | {"id": _identify(fields)})
+
+    def describes(self, files: Mapping[str, bytes]) -> bool:
+        return self.files == _digests(files)
 
     def to_json(self) -> str:
         # Fields that a later release adds stay out of an older model's file, or its id would change.
@@ -97,7 +100,7 @@ def read_manifest(folder: str | Path) -> Manifest:
 def _read_fields(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise BadCheckpointError(
-            f"{path.parent} is not a hateviz checkpoint, which is a folder with {', '.join(CHECKPOINT_FILES)}."
+            f"{path.parent} is not a hateviz checkpoint, which has the files {', '.join(CHECKPOINT_FILES)}."
         )
     try:
         if path.stat().st_size > _MAX_MANIFEST_BYTES:
@@ -124,6 +127,10 @@ def _check_digest(path: Path, expected: str | None) -> None:
         raise BadCheckpointError(f"{path} cannot be read: {error.strerror}.") from None
     if digest != expected:
         raise BadCheckpointError(f"{path} is damaged or from another model: its checksum does not match.")
+
+
+def _digests(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
 
 
 def _identify(fields: Mapping[str, Any]) -> str:

@@ -6,6 +6,7 @@ Shapes, here and in the other nets: B posts, N words in the longest of them.
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, Self
 
+import torch
 from pydantic import BaseModel, ConfigDict
 from torch import Tensor, nn
 
@@ -22,10 +23,10 @@ class Inputs(NamedTuple):
     def to(self, device: str) -> Self:
         return self._make(part.to(device) for part in self)
 
-    def mean_word(self) -> Tensor:
-        """(B, word): the mean over each post's own words."""
+    def whole_text(self) -> Tensor:
+        """(B, word + sentence): the mean over each post's own words, and its sentence vectors."""
         share = self.mask / self.mask.sum(1, keepdim=True)
-        return (share.unsqueeze(1).to(self.words.dtype) @ self.words).squeeze(1)
+        return torch.cat([(share.unsqueeze(1) @ self.words).squeeze(1), self.sentence], dim=1)
 
 
 class Output(NamedTuple):
@@ -64,6 +65,10 @@ class Net(nn.Module):
 
     def prepare(self, sample: Inputs) -> None:
         """Take what the net needs to know about its inputs' scale from a sample of training posts."""
+
+    def parameter_groups(self, weight_decay: float) -> list[dict[str, Any]]:
+        """What the optimiser is given."""
+        return [{"params": list(self.parameters()), "weight_decay": weight_decay}]
 
     def forward(self, inputs: Inputs) -> Output:
         raise NotImplementedError

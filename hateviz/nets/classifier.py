@@ -21,6 +21,10 @@ class Classifier(nn.Module):
         self.register_buffer("scale", torch.ones(sizes.labels))
         self.register_buffer("shift", torch.zeros(sizes.labels))
 
+    def prepare(self, sample: Inputs) -> None:
+        self.net.prepare(sample)
+        self.corrections.prepare(sample)
+
     def forward(self, inputs: Inputs) -> Output:
         output: Output = self.net(inputs)
         logits = self.scale * output.logits + self.shift

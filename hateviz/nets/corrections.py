@@ -31,13 +31,13 @@ class Corrections(nn.Module):
 
     def prepare(self, sample: Inputs) -> None:
         """Features of one encoder share a large common part. Without it, unrelated posts are orthogonal."""
-        self.text_centre = _text(sample).mean(0)
+        self.text_centre = sample.whole_text().mean(0)
         self.photo_centre = sample.photo.sum(0) / sample.has_photo.sum().clamp(min=1)
 
     def place(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """Each post's unit text vector and unit photo vector. The second is zeros where there is no photo."""
         photo = functional.normalize(inputs.photo - self.photo_centre) * inputs.has_photo.unsqueeze(1)
-        return functional.normalize(_text(inputs) - self.text_centre), photo
+        return functional.normalize(inputs.whole_text() - self.text_centre), photo
 
     def forward(self, inputs: Inputs) -> Tensor:
         return resemblance(*self.place(inputs), self.texts, self.photos) @ self.weights
@@ -52,7 +52,3 @@ def resemblance(texts: Tensor, photos: Tensor, other_texts: Tensor, other_photos
 def _gaussian(a: Tensor, b: Tensor) -> Tensor:
     squared_distance = a.square().sum(1, keepdim=True) + b.square().sum(1) - 2 * a @ b.T
     return torch.exp(-2.0 * squared_distance)
-
-
-def _text(inputs: Inputs) -> Tensor:
-    return torch.cat([inputs.mean_word(), inputs.sentence], dim=1)

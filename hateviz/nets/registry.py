@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 
 from hateviz.nets.base import Net
+from hateviz.nets.gated_attention import GatedAttention
 from hateviz.nets.text_photo_fusion import TextPhotoFusion
 
 FAMILIES: Mapping[str, type[Net]] = {
+    "gated-attention": GatedAttention,
     "text-photo-fusion": TextPhotoFusion,
 }

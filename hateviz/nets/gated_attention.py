@@ -1,0 +1,88 @@
+"""The net of the `fast` and `accurate` recipes, for strong frozen features and few labels.
+
+It keeps the sparsemax attention and the symmetric gate of Yang et al. 2019. Its word vectors already know
+their context, so a word MLP replaces the convolutions, and the photo's features arrive unhashed.
+"""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+import torch
+from pydantic import Field, PositiveInt
+from torch import Tensor, nn
+
+from hateviz.nets.attention import attend
+from hateviz.nets.base import Inputs, Net, NetOptions, Output, Sizes
+from hateviz.nets.fusion import SymmetricGate
+
+Rate = Annotated[float, Field(ge=0, lt=1)]
+
+
+class GatedAttentionOptions(NetOptions):
+    size: PositiveInt = 128
+    dropout: Rate = 0.2
+    text_dropout: Rate = 0.2
+    photo_dropout: Rate = 0.5
+
+
+class Standardise(nn.Module):
+    """(x − mean) / spread, with both taken once from training posts."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("spread", torch.ones(size))
+
+    def prepare(self, x: Tensor) -> None:
+        if len(x) > 1 and x.any():
+            self.mean, variance = x.mean(0), x.var(0)
+            # Halfway to the mean variance, so that a feature that is nearly always zero is not blown up.
+            self.spread = ((variance + variance.mean()) / 2).sqrt().clamp(min=1e-3 * float(x.abs().max()))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (x - self.mean) / self.spread
+
+
+class GatedAttention(Net):
+    Options = GatedAttentionOptions
+
+    has_attention = True
+    gate_meanings: Mapping[str, str] = SymmetricGate.meanings
+
+    def __init__(self, options: GatedAttentionOptions, sizes: Sizes) -> None:
+        super().__init__(options, sizes)
+        if not sizes.word or not sizes.photo:
+            raise ValueError("it needs `words` and a `photo` encoder")
+        size = options.size
+        self.word_scale = Standardise(sizes.word)
+        self.text_scale = Standardise(sizes.word + sizes.sentence)
+        self.photo_scale = Standardise(sizes.photo)
+        self.word_mlp = nn.Sequential(nn.Linear(sizes.word, size), nn.GELU())
+        self.W_s = nn.Sequential(
+            nn.Dropout(options.text_dropout), nn.Linear(sizes.word + sizes.sentence, size)
+        )
+        self.W_p = nn.Sequential(nn.Dropout(options.photo_dropout), nn.Linear(sizes.photo, size))
+        self.W_a = nn.Linear(size, size)
+        self.W_t = nn.Sequential(nn.Dropout(options.dropout), nn.Linear(2 * size, size))
+        self.gate = SymmetricGate(size)
+        self.classifier = nn.Sequential(
+            nn.GELU(), nn.Dropout(options.dropout), nn.Linear(3 * size, sizes.labels)
+        )
+
+    def prepare(self, sample: Inputs) -> None:
+        self.word_scale.prepare(sample.words[sample.mask])
+        self.text_scale.prepare(sample.whole_text())
+        self.photo_scale.prepare(sample.photo[sample.has_photo])
+
+    def forward(self, inputs: Inputs) -> Output:
+        p = self.W_p(self.photo_scale(inputs.photo) * inputs.has_photo.unsqueeze(1))
+        c = self.word_mlp(self.word_scale(inputs.words))
+        scores = (c @ self.W_a(p).unsqueeze(2)).squeeze(2) / c.shape[2] ** 0.5
+        s, a = attend(scores, c, inputs.mask, "sparsemax")
+        top = c.masked_fill(~inputs.mask.unsqueeze(2), -torch.inf).max(dim=1).values
+        t = self.W_t(torch.cat([a, top], dim=1)) + self.W_s(self.text_scale(inputs.whole_text()))
+        f, gates = self.gate(t, p)
+        return Output(self.classifier(torch.cat([t, p, f], dim=1)), s, gates)
