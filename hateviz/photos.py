@@ -2,7 +2,10 @@
 
 import hashlib
 import io
+import struct
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -12,14 +15,32 @@ from hateviz.errors import BadPhotoError
 from hateviz.posts import Photo
 
 MAX_PIXELS = 120_000_000
+MAX_BYTES = 200_000_000
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "HEIF")
+_SIGNATURES = ((b"\xff\xd8", ".jpg"), (b"\x89PNG", ".png"), (b"GIF8", ".gif"), (b"RIFF", ".webp"))
+
+# Pillow warns of large photos and damaged EXIF. A filter around each call would not be safe in threads.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
-def photo_at(path: Path) -> Photo:
+def photo_at(path: Path, *, name: str | None = None) -> Photo:
     """The photo in a file, after checking that it can be read."""
-    open_photo(path)
+    with _decoded(path, name, at_least=1) as image:
+        image.load()
+        image.getexif()
+    return Photo(digest_of(path), path)
+
+
+def digest_of(path: Path) -> str:
     with path.open("rb") as file:
-        return Photo(hashlib.file_digest(file, "sha256").hexdigest(), path)
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def suffix_of(path: Path) -> str:
+    """The file suffix that a photo's content calls for, whatever it is named."""
+    with path.open("rb") as file:
+        head = file.read(12)
+    return next((suffix for start, suffix in _SIGNATURES if head.startswith(start)), ".heic")
 
 
 def open_photo(source: Path | bytes, *, name: str | None = None, at_least: int | None = None) -> Image.Image:
@@ -27,24 +48,32 @@ def open_photo(source: Path | bytes, *, name: str | None = None, at_least: int |
 
     With `at_least`, a JPEG may be decoded at a reduced size whose sides are no shorter than that.
     """
+    with _decoded(source, name, at_least) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        return _to_rgb(image)
+
+
+@contextmanager
+def _decoded(source: Path | bytes, name: str | None, at_least: int | None) -> Iterator[Image.Image]:
     name = name or (source.name if isinstance(source, Path) else "The photo")
     _register_heif()
     try:
-        with warnings.catch_warnings(action="ignore"):
-            stream = io.BytesIO(source) if isinstance(source, bytes) else source
-            with Image.open(stream, formats=_FORMATS) as image:
-                if image.width * image.height > MAX_PIXELS:
-                    raise Image.DecompressionBombError
-                if at_least:
-                    image.draft("RGB", (at_least, at_least))
-                return _to_rgb(ImageOps.exif_transpose(image))
+        if (len(source) if isinstance(source, bytes) else source.stat().st_size) > MAX_BYTES:
+            raise BadPhotoError(f"{name} is larger than {MAX_BYTES // 10**6} MB.")
+        stream = io.BytesIO(source) if isinstance(source, bytes) else source
+        with Image.open(stream, formats=_FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            if at_least:
+                image.draft("RGB", (at_least, at_least))
+            yield image
     except FileNotFoundError:
         raise BadPhotoError(f"{name} does not exist.") from None
     except UnidentifiedImageError:
         raise BadPhotoError(f"{name} is not a JPEG, PNG, WebP, GIF or HEIC photo.") from None
     except Image.DecompressionBombError:
         raise BadPhotoError(f"{name} has more than {MAX_PIXELS:,} pixels.") from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error) as error:
         raise BadPhotoError(f"{name} cannot be read as a photo: {error}.") from None
 
 
@@ -53,8 +82,10 @@ def _to_rgb(image: Image.Image) -> Image.Image:
         # Pillow clips 16-bit grey to 255 instead of scaling it.
         image = image.convert("I").point(lambda value: value / 257).convert("L")
     if image.has_transparency_data:
-        white = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(white, image.convert("RGBA"))
+        front = image if image.mode == "RGBA" else image.convert("RGBA")
+        white = Image.new("RGB", image.size, "white")
+        white.paste(front, mask=front)
+        return white
     return image.convert("RGB")
 
 

@@ -1,0 +1,129 @@
+"""Read label words. A word whose meaning is not certain is never guessed."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from hateviz.errors import BadInputError
+from hateviz.formats.tables import is_blank, listed, plain, quoted
+
+_HATE = """hate hateful hatespeech hs hof misogynous misogynistic misogyny racist racism sexist sexism
+    homophobic antisemitic harmful somewhatharmful veryharmful partiallyharmful"""
+# Yes on their own, but a class apart in sets that also have a word for hate.
+_MILDER = "offensive off offensivelanguage abusive abuse toxic"
+_YES = "yes y true t ja oui si sí sim wahr vrai verdadero vero waar"
+_NO = "no n false f nein non não nee falsch faux falso onwaar"
+_HARMLESS = "not normal neutral neither benign harmless clean safe ok okay inoffensive"
+_UNLABELLED = (
+    "na nan none null unlabelled unlabeled unknown unsure unclear undecided maybe skip skipped idkskip tbd"
+)
+
+_TOPICS = frozenset(f"{_HATE} {_MILDER}".split())
+_WORDS: Mapping[str, int | None] = {
+    **dict.fromkeys((*_TOPICS, *_YES.split(), "1"), 1),
+    **dict.fromkeys((*_NO.split(), *_HARMLESS.split(), "0"), 0),
+    **{prefix + word: 0 for prefix in ("no", "not", "non", "un") for word in _TOPICS},
+    **dict.fromkeys((*_UNLABELLED.split(), "-", "--", "–", "—", "?"), None),
+}
+_MEANINGS: Mapping[str, int | None] = {"1": 1, "0": 0, "none": None, "null": None, "": None}
+
+
+class UnknownLabelError(ValueError):
+    """One cell's label is not understood."""
+
+
+def label_word(value: Any) -> str:
+    """`Non-Offensive` is `nonoffensive`, and `1.0` is `1`."""
+    text = str(value).strip()
+    if number := re.fullmatch(r"'?\+?(-?\d+)(?:[.,]0*)?", text):
+        return number[1]
+    if re.search(r"\d", text):
+        return text.casefold()
+    return plain(text).replace("_", "") or text
+
+
+def is_label(value: Any) -> bool:
+    return label_word(value) in _WORDS
+
+
+def speaks_of_hate(value: Any) -> bool:
+    """True of `hateful` and `not offensive`, but not of `1` or `yes`, which could mean anything."""
+    return re.sub(r"^(not|non|no|un)", "", label_word(value)) in _TOPICS
+
+
+def parse_label_map(text: str) -> dict[str, int | None]:
+    """Read `WORD=1,WORD=0,WORD=none`. A word may hold a comma."""
+    mapping: dict[str, int | None] = {}
+    pending: list[str] = []
+    for part in text.split(","):
+        word, equals, meaning = ",".join([*pending, part]).rpartition("=")
+        if not equals:
+            pending.append(part)
+        elif word.strip() and meaning.strip().lower() in _MEANINGS:
+            mapping[word.strip()], pending = _MEANINGS[meaning.strip().lower()], []
+        else:
+            pending.append(part)
+            break
+    if "".join(pending).strip():
+        raise BadInputError(
+            f"--label-map cannot read {quoted(','.join(pending))}. Write it as WORD=1,WORD=0,WORD=none."
+        )
+    return mapping
+
+
+class LabelReader:
+    """Reads one import's labels, and keeps count so that `check` can judge them as a whole."""
+
+    def __init__(self, label_map: Mapping[str, int | None]) -> None:
+        self._exact = dict(label_map)
+        self._given = {label_word(word): label for word, label in label_map.items()}
+        self._meanings: dict[str, int | None] = {}
+        self._unknown: set[str] = set()
+        self.counts: Counter[str] = Counter()
+
+    def read(self, value: Any) -> int | None:
+        if is_blank(value):
+            return None
+        text = str(value).strip()
+        self.counts[text] += 1
+        if text in self._meanings:
+            return self._meanings[text]
+        word = label_word(text)
+        for key, words in ((text, self._exact), (word, self._given), (word, _WORDS)):
+            if key in words:
+                self._meanings[text] = words[key]
+                return words[key]
+        self._unknown.add(text)
+        raise UnknownLabelError(
+            f"The label {quoted(text)} is not understood. Correct it, or pass --label-map."
+        )
+
+    @property
+    def meanings(self) -> dict[str, int | None]:
+        return dict(self._meanings)
+
+    def check(self, where: str, *, finished: bool = True) -> None:
+        """Refuse labels that are a class of their own, not a slip on a row or two."""
+        slips = sum(self.counts[word] for word in self._unknown)
+        many = slips > max(1, self.counts.total() / 100)
+        if not finished and not many:
+            return
+        has_both = {0, 1} <= set(self._meanings.values())
+        # With a third number in use, 0 and 1 need not mean no and yes.
+        numbered = any(re.fullmatch(r"-?\d", label_word(word)) for word in self._unknown)
+        unclear = sorted(self._unknown) if many or numbered or not has_both else []
+        own = {word: label_word(word) for word in self._meanings if label_word(word) not in self._given}
+        if any(word in _HATE.split() for word in map(label_word, self._meanings)):
+            unclear += [text for text, word in own.items() if word in _MILDER.split()]
+        if 0 not in self._meanings.values() and any(map(speaks_of_hate, self._meanings)):
+            # Beside `racism` alone, `none` is more likely "not hate" than a missing label.
+            unclear += [text for text, word in own.items() if word == "none"]
+        if unclear:
+            words = sorted(self.counts, key=lambda word: word not in unclear)
+            example = ",".join(f"{word[:30]}=?" for word in sorted(words[:6]))
+            raise BadInputError(
+                f"{where}: it is not clear whether the label {listed(unclear, 6)} means hate. Pass "
+                f"--label-map {example!r} with 1 (hate), 0 (not hate) or none (unlabelled) for each ?, "
+                "or choose another column with --label-column."
+            )

@@ -1,0 +1,122 @@
+"""What every reader gives and takes: rows of named values, and the user's choices."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hateviz.posts import Decision, Post, Split
+
+NO_COLUMN = "none"
+SAMPLE_ROWS = 200
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    """The user's answers. What is left as None is worked out; `NO_COLUMN` turns a column off."""
+
+    format: str | None = None
+    split: Split | None = None
+    images: Path | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    id_column: str | None = None
+    text_column: str | None = None
+    label_column: str | None = None
+    image_column: str | None = None
+    split_column: str | None = None
+    time_column: str | None = None
+    reviewer_column: str | None = None
+    detail_columns: Sequence[str] = ()
+    vote_columns: Sequence[str] = ()
+    time_format: str | None = None
+    label_map: Mapping[str, int | None] = field(default_factory=dict)
+
+
+class Row(NamedTuple):
+    """One record. With a `fault` and no values it is unusable; with both, it was read with a doubt."""
+
+    line: int
+    values: dict[str, Any]
+    fault: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file or a sheet. `rows` reads it from the start each time that it is called."""
+
+    name: str
+    path: Path
+    columns: Sequence[str]
+    rows: Callable[[], Iterator[Row]]
+    read_as: str
+    unit: str = "line"
+    layout: str = ""
+    split: Split | None = None
+    details: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+    @cached_property
+    def sample(self) -> list[dict[str, Any]]:
+        return [row.values for row in islice(self.rows(), SAMPLE_ROWS) if row.values]
+
+    def values(self, column: str) -> list[Any]:
+        """The column's filled cells in the sample."""
+        return [row[column] for row in self.sample if not is_blank(row.get(column))]
+
+    def converted(self, convert: Callable[[dict[str, Any]], dict[str, Any]], **changes: Any) -> "Table":
+        """The same table with each row rewritten. A `ValueError` from `convert` rejects that row."""
+
+        def rows() -> Iterator[Row]:
+            for row in self.rows():
+                try:
+                    yield row._replace(values=convert(row.values)) if row.values else row
+                except ValueError as error:
+                    yield Row(row.line, {}, str(error))
+
+        return replace(self, rows=rows, **changes)
+
+
+class Entry(NamedTuple):
+    """A post with its imported label, and the votes or other decisions that came with it."""
+
+    post: Post
+    decisions: tuple[Decision, ...] = ()
+
+
+class Problem(NamedTuple):
+    """Something wrong with one row. A rejected row gave no post."""
+
+    file: str
+    unit: str
+    line: int
+    reason: str
+    rejected: bool
+
+    def __str__(self) -> str:
+        return f"{self.file}, {self.unit} {self.line}: {self.reason}"
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or value != value or (isinstance(value, str) and not value.strip())
+
+
+def plain(word: str) -> str:
+    """A name or label with case, spacing and punctuation levelled: `Tweet-ID ` is `tweet_id`."""
+    word = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", unicodedata.normalize("NFKC", word))
+    return re.sub(r"[\W_]+", "_", word.casefold()).strip("_")
+
+
+def quoted(value: object) -> str:
+    """A user's value, cut short and with control characters made visible, for a message."""
+    text = str(value)
+    return repr(text if len(text) <= 80 else text[:79] + "…")
+
+
+def listed(values: Sequence[object], most: int = 12) -> str:
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(quoted(value) for value in values[:most]) + more
