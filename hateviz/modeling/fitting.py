@@ -143,7 +143,7 @@ def _one_epoch(
                 output = net(batch.features.inputs().to(run.device))
             loss = batch.loss(output.logits.float())
             optimiser.zero_grad()
-            torch.autograd.backward(loss)
+            torch.autograd.backward(loss + net.penalty())
             optimiser.step()
             total += loss.item() * len(rows)
             if options.averaging:

@@ -70,5 +70,9 @@ class Net(nn.Module):
         """What the optimiser is given."""
         return [{"params": list(self.parameters()), "weight_decay": weight_decay}]
 
+    def penalty(self) -> Tensor | float:
+        """What training adds to the loss."""
+        return 0.0
+
     def forward(self, inputs: Inputs) -> Output:
         raise NotImplementedError
