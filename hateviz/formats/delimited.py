@@ -59,7 +59,14 @@ def read_delimited(path: Path, name: str, options: ImportOptions) -> Table:
     if not header.present and width:
         notes.append("No header row was found, so its columns are named 'column 1' and so on.")
     read_as = f"{encoding.name.removesuffix('-sig')} text, {how}{'' if dialect.quotes else ', no quoting'}"
-    return Table(name, path, header.columns, rows, read_as, notes=notes)
+    return Table(
+        name, path, header.columns, rows, read_as, size=_count_lines(path), delimited=True, notes=notes
+    )
+
+
+def _count_lines(path: Path) -> int:
+    with path.open("rb") as file:
+        return sum(chunk.count(b"\n") for chunk in iter(lambda: file.read(1 << 20), b""))
 
 
 def _sniff(head: list[str], path: Path, options: ImportOptions) -> tuple[_Dialect, Header, int]:

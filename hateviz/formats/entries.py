@@ -11,7 +11,7 @@ from typing import Any
 from hateviz.errors import BadPhotoError
 from hateviz.formats import exported, limits
 from hateviz.formats.columns import DETAIL_PREFIX, ROW_NUMBERS, Columns
-from hateviz.formats.folders import PhotoFinder
+from hateviz.formats.folders import PhotoFinder, is_web_address
 from hateviz.formats.labels import LabelReader
 from hateviz.formats.names import split_named, split_of_path
 from hateviz.formats.tables import NO_COLUMN, Entry, ImportOptions, Problem, Table, is_blank, quoted
@@ -20,7 +20,7 @@ from hateviz.formats.values import as_id, as_json, as_text, is_rounded
 from hateviz.formats.votes import decision_from_json, listed_votes, read_details, vote_decision
 from hateviz.posts import Action, Decision, Photo, Post, Split
 
-PHOTO_PROBLEM = "photo_problem"
+PHOTO_NOTE = "photo"
 _split_named = lru_cache(maxsize=1000)(split_named)
 
 
@@ -53,7 +53,7 @@ class EntryReader:
         self._table, self._columns, self._options = table, columns, options
         self._photos, self._labels = photos, labels
         self._own = table.layout == exported.LAYOUT
-        self._not_meta = columns.used | ({"decisions", "overruled"} if self._own else set())
+        self._not_meta = columns.used | ({"decisions", "overruled", "notes"} if self._own else set())
         self._time = time_reader(table, columns.time, options.time_format) if columns.time else None
         self._named_by_id = (
             not columns.image
@@ -75,7 +75,7 @@ class EntryReader:
             try:
                 if not row.values:
                     raise ValueError(row.fault)
-                entry = self._entry(row.values, ids)
+                entry = self._entry(row.values, ids, row.line)
             except ValueError as error:
                 yield Problem(table.name, table.unit, row.line, str(error), rejected=True)
                 continue
@@ -83,15 +83,17 @@ class EntryReader:
                 yield entry
                 yield from (Problem(table.name, table.unit, row.line, doubt, False) for doubt in self._doubts)
 
-    def _entry(self, row: dict[str, Any], ids: Ids) -> Entry | None:
+    def _entry(self, row: dict[str, Any], ids: Ids, line: int) -> Entry | None:
         columns = self._columns
         text = as_text(row.get(columns.text or ""))
         if len(text) > limits.MAX_TEXT_CHARACTERS:
             raise ValueError(f"Its text has more than {limits.MAX_TEXT_CHARACTERS:,} characters.")
         label = self._labels.read(row.get(columns.label or ""))
         meta = self._meta(row)
-        photo = self._photo(row, meta)
-        if not text.strip() and photo is None and PHOTO_PROBLEM not in meta:
+        kept = row.get("notes") if self._own else None
+        notes = {as_text(key): as_text(note) for key, note in kept.items()} if isinstance(kept, dict) else {}
+        photo = self._photo(row, meta, notes)
+        if (columns.text or columns.image) and not (text.strip() or photo or notes or self._own):
             raise ValueError("It has no text and no photo.")
         cells = {name.removeprefix(DETAIL_PREFIX): row.get(name) for name in columns.details}
         details = read_details(cells | (row["details"] if isinstance(row.get("details"), dict) else {}))
@@ -119,8 +121,9 @@ class EntryReader:
                 self._doubts.append(f"A spreadsheet has rounded the id {quoted(given)}, so it has a new id.")
         if name is None:
             return None
+        post = Post(name, text, photo, split, label, details, time, meta)
         return Entry(
-            Post(name, text, photo, split, label, details, time, meta), self._decisions(name, row, votes)
+            post, self._decisions(post, row, votes), notes, (self._table.name, self._table.unit, line)
         )
 
     def _meta(self, row: dict[str, Any]) -> dict[str, Any]:
@@ -131,7 +134,7 @@ class EntryReader:
             meta |= meta.pop("meta")
         return dict(as_json(meta)) if meta else meta
 
-    def _photo(self, row: dict[str, Any], meta: dict[str, Any]) -> Photo | None:
+    def _photo(self, row: dict[str, Any], meta: dict[str, Any], notes: dict[str, str]) -> Photo | None:
         cell = (
             as_id(row.get(self._columns.id or ""))
             if self._named_by_id
@@ -147,9 +150,9 @@ class EntryReader:
             return self._photos.find(cell, self._table)
         except BadPhotoError as error:
             self._doubts.append(f"{error} The post is kept without it.")
-            meta[PHOTO_PROBLEM] = as_text(str(error))
-            if isinstance(cell, str) and len(cell) < 2000:
-                meta["photo_source"] = as_text(cell)
+            notes[PHOTO_NOTE] = as_text(str(error))
+            if isinstance(cell, str) and is_web_address(cell):
+                meta["photo_url"] = as_text(cell)
             return None
 
     def _split(self, row: dict[str, Any], meta: dict[str, Any]) -> Split | None:
@@ -181,17 +184,17 @@ class EntryReader:
         return f"p{hashlib.sha256(content).hexdigest()[:14]}"
 
     def _decisions(
-        self, post_id: str, row: dict[str, Any], votes: list[dict[str, Any]]
+        self, post: Post, row: dict[str, Any], votes: list[dict[str, Any]]
     ) -> tuple[Decision, ...]:
         found: list[Decision | None]
         if self._own and isinstance(history := row.get("decisions"), list) and history:
             found = [decision_from_json(fields) for fields in history]
         else:
-            found = [vote_decision(post_id, vote, self._labels, Action.VOTE) for vote in votes]
+            found = [vote_decision(post, vote, self._labels, Action.VOTE) for vote in votes]
         if self._own and row.get("overruled") is not None:
             ruling = {"reviewer": exported.FILE_REVIEWER, "label": row["overruled"]}
             found.append(
-                vote_decision(post_id, ruling, self._labels, Action.ADJUDICATE if votes else Action.VOTE)
+                vote_decision(post, ruling, self._labels, Action.ADJUDICATE if votes else Action.VOTE)
             )
         return tuple(filter(None, found))
 

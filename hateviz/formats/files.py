@@ -12,7 +12,7 @@ from hateviz.formats.encoding import detect_encoding
 from hateviz.formats.folders import PHOTO_SUFFIXES, Folder
 from hateviz.formats.json_files import read_json
 from hateviz.formats.labels import is_label, speaks_of_hate
-from hateviz.formats.manifest import check_manifest_beside, is_manifest
+from hateviz.formats.manifest import check_manifest_beside, is_companion
 from hateviz.formats.names import split_of_path
 from hateviz.formats.parquet import read_parquet
 from hateviz.formats.tables import ImportOptions, Row, Table
@@ -41,7 +41,7 @@ def is_archive(path: Path) -> bool:
 
 def table_files(folder: Folder) -> tuple[list[Path], list[str]]:
     """The files of a folder that may hold posts, and notes on those left out."""
-    files = [path for path in folder.files if path.stem.lower() not in _NOT_POSTS and not is_manifest(path)]
+    files = [path for path in folder.files if path.stem.lower() not in _NOT_POSTS and not is_companion(path)]
     tables = [path for path in files if path.suffix.lower() in _TABLE_SUFFIXES]
     if not tables and not any(path.suffix.lower() in PHOTO_SUFFIXES for path in files):
         tables = [path for path in files if path.suffix.lower() == ".txt"]
@@ -95,7 +95,9 @@ def photo_table(paths: list[Path], folder: Folder) -> Table:
         map(speaks_of_hate, {part for path in paths for part in path.relative_to(folder.root).parts[:-1]})
     )
     columns = ("id", "image", "split", "label", "folder")
-    return Table("photos", folder.root / "photos", columns, rows, "a folder", "photo", layout="photos")
+    return Table(
+        "photos", folder.root / "photos", columns, rows, "a folder", "photo", len(paths), layout="photos"
+    )
 
 
 def _head(path: Path) -> bytes:

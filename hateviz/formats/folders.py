@@ -69,6 +69,10 @@ class Folder:
         return dict(index)
 
 
+def is_web_address(name: str) -> bool:
+    return bool(re.match(r"\s*(https?|ftp|s3|gs)://", name, re.IGNORECASE))
+
+
 def fold(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
@@ -116,7 +120,7 @@ class PhotoFinder:
         return photos.photo_at(path, name=name) if self._check else Photo(photos.digest_of(path), path)
 
     def _locate(self, name: str, near: Path, split: str | None) -> Path:
-        if re.match(r"(https?|ftp|s3|gs)://", name, re.IGNORECASE):
+        if is_web_address(name):
             raise BadPhotoError(f"The photo {quoted(name)} is a web address, which hateviz never follows.")
         given = PurePosixPath(name.replace("\\", "/"))
         imported = self._folders[-1]

@@ -53,12 +53,14 @@ def read_json(path: Path, name: str, options: ImportOptions) -> Table:
         rows, read_as, unit = partial(iter, _object(path, name, encoding)), "a JSON object", "item"
     # A key such as `label` may first appear on the last line.
     columns: dict[str, Any] = {}
+    size = 0
     for row in rows():
+        size += 1
         columns.update(row.values)
         if len(columns) > limits.MAX_COLUMNS:
             raise BadInputError(f"{name} has more than {limits.MAX_COLUMNS:,} different keys.")
     return Table(
-        name, path, list(columns), rows, read_as, unit, notes=[encoding.doubt] if encoding.doubt else []
+        name, path, list(columns), rows, read_as, unit, size, notes=[encoding.doubt] if encoding.doubt else []
     )
 
 

@@ -38,7 +38,7 @@ def read_label_table(
         found = listed([name for table, _ in tables for name in table.columns]) or "none"
         raise BadInputError(f"{path.name} needs the columns id and label. Its columns are: {found}.")
     for table, columns in usable:
-        escaped = exported.is_exported(table) and " text, " in table.read_as
+        escaped = exported.is_escaped(table)
         details = [*columns.details, *(name for name in ("TR", "AG") if name in table.columns)]
         for row in table.rows():
             try:

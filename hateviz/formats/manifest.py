@@ -10,8 +10,9 @@ EXPORT_VERSION = 1
 MANIFEST = "manifest.json"
 
 
-def is_manifest(path: Path) -> bool:
-    return path.name == MANIFEST or path.name.endswith(f".{MANIFEST}")
+def is_companion(path: Path) -> bool:
+    """A file that an export writes beside its posts."""
+    return f".{path.name}".endswith((f".{MANIFEST}", ".origins.jsonl"))
 
 
 def check_manifest_beside(path: Path, folder: Folder) -> None:

@@ -38,6 +38,5 @@ def read_parquet(path: Path, name: str) -> Table:
         except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
             raise BadInputError(f"{name} cannot be read as Parquet: {error}") from None
 
-    return Table(
-        name, path, [column for column in columns if column != "__index_level_0__"], rows, "Parquet", "row"
-    )
+    columns = [column for column in columns if column != "__index_level_0__"]
+    return Table(name, path, columns, rows, "Parquet", "row", sum(group.num_rows for group in groups))

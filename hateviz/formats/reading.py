@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hateviz.errors import BadInputError, NotFoundError
-from hateviz.formats import files
+from hateviz.formats import exported, files
 from hateviz.formats.archives import unpack
 from hateviz.formats.columns import Columns, MissingColumnError, choose_columns
 from hateviz.formats.entries import EntryReader, Ids
@@ -133,7 +133,7 @@ def _with_columns(
     tables, refusals = [], []
     for table in found:
         try:
-            columns = _usable_columns(table, options)
+            columns = _usable_columns(table, options, may_lack_content=options.merging and len(found) == 1)
         except MissingColumnError as error:
             refusals.append(error)
         else:
@@ -151,12 +151,22 @@ def _with_columns(
     return tables
 
 
-def _usable_columns(table: Table, options: ImportOptions) -> Columns:
+def _usable_columns(table: Table, options: ImportOptions, *, may_lack_content: bool) -> Columns:
     if not table.sample:
         first = next(table.rows(), None)
         cause = f" {table.unit.capitalize()} {first.line}: {first.fault}" if first else ""
         raise MissingColumnError(f"{table.name} holds no posts.{cause}")
-    columns = choose_columns(table, options)
+    columns = (
+        exported.own_columns(table) if table.layout == exported.LAYOUT else choose_columns(table, options)
+    )
+    if (
+        may_lack_content
+        and columns.id
+        and (columns.label or columns.votes)
+        and not (columns.text or columns.image)
+    ):
+        note = "It has no text and no photos, so it only changes the labels of posts that are already here."
+        return replace(columns, notes=(*columns.notes, note))
     if not (columns.text or columns.image or (options.images and columns.id)):
         raise MissingColumnError(
             f"{table.name} has no column of text or photos among {listed(table.columns)}. "

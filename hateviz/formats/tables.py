@@ -35,6 +35,7 @@ class ImportOptions:
     vote_columns: Sequence[str] = ()
     time_format: str | None = None
     label_map: Mapping[str, int | None] = field(default_factory=dict)
+    merging: bool = False  # The data set exists, so a table of ids and labels alone makes sense.
 
 
 class Row(NamedTuple):
@@ -55,6 +56,8 @@ class Table:
     rows: Callable[[], Iterator[Row]]
     read_as: str
     unit: str = "line"
+    size: int | None = None  # About how many rows, for a progress bar.
+    delimited: bool = False
     layout: str = ""
     split: Split | None = None
     details: Sequence[str] = ()
@@ -82,10 +85,12 @@ class Table:
 
 
 class Entry(NamedTuple):
-    """A post with its imported label, and the votes or other decisions that came with it."""
+    """A post with its imported label, the decisions that came with it, and notes to show beside it."""
 
     post: Post
     decisions: tuple[Decision, ...] = ()
+    notes: Mapping[str, str] = {}
+    place: tuple[str, str, int] = ("", "", 0)  # As in `Problem`.
 
 
 class Problem(NamedTuple):

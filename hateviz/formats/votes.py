@@ -9,7 +9,7 @@ from typing import Any
 from hateviz.formats.labels import LabelReader, UnknownLabelError
 from hateviz.formats.tables import is_blank
 from hateviz.formats.values import as_text
-from hateviz.posts import Action, Decision
+from hateviz.posts import Action, Decision, Post
 
 QUEUE = "import"
 # A vote with no time is older than anything that its reviewer does in the app.
@@ -31,7 +31,7 @@ def listed_votes(cell: Any, column: str) -> Iterator[dict[str, Any]]:
 
 
 def vote_decision(
-    post_id: str, vote: Mapping[str, Any], labels: LabelReader, action: Action
+    post: Post, vote: Mapping[str, Any], labels: LabelReader, action: Action
 ) -> Decision | None:
     """Its id comes from what it says, so that importing it again stores nothing."""
     label = labels.read(vote.get("label"))
@@ -40,7 +40,9 @@ def vote_decision(
     reviewer = as_text(vote["reviewer"]).strip()
     details = read_details(vote.get("details"))
     made_at = _time(vote["made_at"]) if vote.get("made_at") else UNDATED
-    content = json.dumps([post_id, reviewer, action, label, sorted(details.items()), made_at.isoformat()])
+    content = json.dumps(
+        [post.id, post.content_key, reviewer, action, label, sorted(details.items()), made_at.isoformat()]
+    )
     name = hashlib.sha256(content.encode()).hexdigest()[:32]
     return Decision(name, reviewer, action, made_at, label, details, queue=QUEUE)
 
@@ -73,7 +75,11 @@ def decision_from_json(fields: Any) -> Decision:
     try:
         label, version, score = (fields.get(key) for key in ("label", "guidelines_version", "seen_score"))
         action = Action(fields["action"])
-        if label not in (0, 1, None) or (label is None and action in (Action.VOTE, Action.ADJUDICATE)):
+        if label not in ((0, 1) if action in (Action.VOTE, Action.ADJUDICATE) else (None,)):
+            raise ValueError
+        if (action is Action.UNDO) != bool(fields.get("undoes")) or not (
+            fields["id"] and fields["reviewer"].strip()
+        ):
             raise ValueError
         return Decision(
             id=as_text(fields["id"]),

@@ -42,7 +42,16 @@ def read_xlsx(path: Path, name: str, options: ImportOptions) -> list[Table]:
         title = f"{name} [{sheet.name}]" if len(sheets) > 1 else name
         rows = partial(_rows, sheet, header)
         tables.append(
-            Table(title, path, header.columns, rows, "an Excel sheet", "row", split=split_named(sheet.name))
+            Table(
+                title,
+                path,
+                header.columns,
+                rows,
+                "an Excel sheet",
+                "row",
+                sheet.height,
+                split=split_named(sheet.name),
+            )
         )
     return tables
 
