@@ -8,8 +8,10 @@ from typing import Protocol
 
 import torch
 
+from hateviz.encoders.deepmoji import DeepMoji
 from hateviz.encoders.devices import pick_device, precision
 from hateviz.encoders.download import fetch
+from hateviz.encoders.infersent import InferSent
 from hateviz.encoders.photo import PhotoEncoder
 from hateviz.encoders.registry import Encoder, Family
 from hateviz.encoders.text import Encoded, SiglipTextEncoder, TransformerEncoder
@@ -43,4 +45,8 @@ _photo_encoder = lru_cache(maxsize=3)(PhotoEncoder)
 def _text_encoder(record: Encoder, folder: Path, device: str, dtype: torch.dtype) -> TextEncoder:
     if record.family is Family.SIGLIP_TEXT:
         return SiglipTextEncoder(folder, device, dtype)
+    if record.family is Family.DEEPMOJI:
+        return DeepMoji(folder, device)
+    if record.family is Family.INFERSENT:
+        return InferSent(folder, device)
     return TransformerEncoder(folder, device, dtype)
