@@ -1,0 +1,45 @@
+"""The public data sets that models are trained and measured on, read as `hateviz import` reads them."""
+
+import zlib
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from hateviz.formats.reading import read_posts
+from hateviz.formats.tables import ImportOptions
+from hateviz.posts import Post, Split
+
+TITLES = {
+    "harmeme": "HarMeme",
+    "hateval": "HatEval",
+    "hatecheck": "HateCheck",
+    "hatemoji": "Hatemoji",
+    "stormfront": "Stormfront",
+    "davidson": "Davidson",
+}
+
+_OPTIONS = {
+    "davidson": ImportOptions(text_column="tweet", label_column="class", label_map={"0": 1, "1": 0, "2": 0}),
+    "hatemoji": ImportOptions(text_column="text", label_column="label_gold", id_column="entry_id"),
+}
+
+
+class Corpus(NamedTuple):
+    train: list[Post]
+    dev: list[Post]
+    test: list[Post]
+
+
+@cache
+def corpus(data: Path, name: str) -> Corpus:
+    """The labelled posts of `data / name`."""
+    posts = [post for post in read_posts(data / name, options=_OPTIONS.get(name)) if post.label is not None]
+    posts = [post if post.split else replace(post, split=_drawn_split(post, name)) for post in posts]
+    return Corpus(*([post for post in posts if post.split is split] for split in Split))
+
+
+def _drawn_split(post: Post, name: str) -> Split:
+    """Stormfront and Davidson ship unsplit. A tenth each goes to dev and test, a forum post as a whole."""
+    group = post.id.partition("_")[0] if name == "stormfront" else post.text
+    return {0: Split.DEV, 1: Split.TEST}.get(zlib.crc32(group.encode()) % 10, Split.TRAIN)
