@@ -35,3 +35,13 @@ class NotAllowedError(HatevizError):
 
 class CancelledError(HatevizError):
     """The user stopped a job."""
+
+
+def describe(error: BaseException) -> str:
+    """One line for the user, whatever went wrong."""
+    if isinstance(error, HatevizError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    cause = str(error).strip().partition("\n")[0][:300]
+    return f"hateviz met an error that it did not expect ({type(error).__name__}: {cause})."

@@ -1,0 +1,78 @@
+"""What a data set or a workspace holds, for imports, exports and checks."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Text, exists, func, select, type_coerce
+
+from hateviz.store.columns import to_json
+from hateviz.store.database import Database
+from hateviz.store.datasets import Dataset, visible
+from hateviz.store.search import holds
+from hateviz.store.tables import imports, models, posts, revisions, scores
+
+_BATCH = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class PastImport:
+    id: int
+    source: str
+    summary: dict[str, Any]
+    started_at: datetime
+
+
+def past_imports(db: Database, dataset: Dataset, limit: int = 20) -> list[PastImport]:
+    """Newest first."""
+    query = (
+        select(*imports.c["id", "source", "summary", "started_at"]).order_by(imports.c.id.desc()).limit(limit)
+    )
+    with db.read() as connection:
+        rows = connection.execute(
+            query.where(imports.c.dataset_id == dataset.id, imports.c.state == "published")
+        )
+        return [PastImport(*row) for row in rows]
+
+
+def photos_in_use(db: Database, among: Collection[str] | None = None) -> set[str]:
+    """The digests that any revision names, published or not."""
+    query = select(revisions.c.photo).where(revisions.c.photo.is_not(None)).distinct()
+    digests = list(among or ())
+    parts = [
+        query.where(revisions.c.photo.in_(digests[at : at + _BATCH])) for at in range(0, len(digests), _BATCH)
+    ]
+    with db.read() as connection:
+        return {
+            digest for part in ([query] if among is None else parts) for digest in connection.scalars(part)
+        }
+
+
+def meta_keys(db: Database, dataset: Dataset) -> list[str]:
+    """Every name in the posts' metadata, in the order first met."""
+    meta = type_coerce(posts.c.meta, Text)
+    keys: dict[str, Any] = {}
+    with db.read() as connection:
+        query = select(meta).where(visible(dataset), meta != "{}").order_by(posts.c.position)
+        for text in connection.scalars(query.execution_options(yield_per=_BATCH)):
+            keys.update(json.loads(text))
+    return list(keys)
+
+
+def models_that_scored(db: Database, dataset: Dataset) -> set[int]:
+    scored = exists().where(scores.c.model_id == models.c.id, scores.c.dataset_id == dataset.id)
+    with db.read() as connection:
+        return set(connection.scalars(select(models.c.id).where(scored)))
+
+
+def posts_with_note(
+    db: Database, dataset: Dataset, name: str, limit: int, offset: int = 0
+) -> tuple[int, list[str]]:
+    """How many posts have a note of this name, and the ids of some."""
+    with db.read() as connection:
+        noted = visible(dataset), holds(connection.dialect.name, posts.c.notes, f"{to_json(name)}:")
+        count = connection.execute(select(func.count()).select_from(posts).where(*noted)).scalar_one()
+        ids = select(revisions.c.post_id).join_from(posts, revisions).where(*noted).order_by(posts.c.position)
+        return count, list(connection.scalars(ids.limit(limit).offset(offset)))

@@ -1,0 +1,120 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
+
+from hateviz.errors import WorkspaceError
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql, sqlite
+
+# How long a writer waits for SQLite's one write lock. Every writer here holds it for well under a second.
+_BUSY_SECONDS = 60
+_PRAGMAS = (
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "foreign_keys=ON",
+    "cache_size=-32000",
+    "mmap_size=0",
+    "journal_size_limit=67108864",
+)
+
+
+class Database:
+    """A pool of connections, safe to share between threads."""
+
+    def __init__(self, location: Path | str) -> None:
+        """`location` is a SQLite file or a database URL."""
+        self.url = _parse(location)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
+
+    @property
+    def file(self) -> Path | None:
+        return Path(self.url.database) if self.is_sqlite and self.url.database else None
+
+    @property
+    def name(self) -> str:
+        """Where the database is, without its password."""
+        return str(self.file or self.url.render_as_string(hide_password=True))
+
+    def read(self) -> AbstractContextManager[Connection]:
+        """A transaction that waits for no writer."""
+        return self._transaction("BEGIN")
+
+    def write(self) -> AbstractContextManager[Connection]:
+        """A transaction that commits when the block ends. Keep it short: SQLite has one writer at a time."""
+        # A transaction that began as a reader cannot wait for the write lock; it would fail at once.
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _transaction(self, sqlite_begin: str) -> Iterator[Connection]:
+        try:
+            with self.engine.begin() as connection:
+                if self.is_sqlite:
+                    connection.exec_driver_sql(sqlite_begin)
+                yield connection
+        except DatabaseError as error:
+            if isinstance(error, OperationalError) or type(error) is DatabaseError:
+                raise WorkspaceError(self._explain(error)) from error
+            raise
+
+    def _explain(self, error: DatabaseError) -> str:
+        cause = str(error.orig).strip().partition("\n")[0]
+        if "disk is full" in cause or "No space left" in cause:
+            return f"The disk that holds {self.name} is full. Nothing was damaged: free some space and retry."
+        return f"The database {self.name} cannot be used: {cause}."
+
+
+def upsert(connection: Connection, table: Table) -> "sqlite.Insert | postgresql.Insert":
+    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    if connection.dialect.name == "sqlite":
+        from sqlalchemy.dialects import sqlite
+
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
+
+
+def _parse(location: Path | str) -> URL:
+    if isinstance(location, Path):
+        return URL.create("sqlite", database=str(location))
+    try:
+        url = make_url(location)
+    except (ArgumentError, ValueError):
+        raise WorkspaceError("The database URL should look like postgresql://user@host/name.") from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database:
+        return url
+    raise WorkspaceError("The database URL must start with postgresql:// or name a SQLite file.")
+
+
+def _sqlite_engine(url: URL) -> Engine:
+    engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, pool_size=8, max_overflow=-1)
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: sqlite3.Connection, _record: Any) -> None:
+        # The driver's own BEGIN comes late and is always deferred, so `Database` sends its own.
+        connection.isolation_level = None
+        for pragma in _PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _postgres_engine(url: URL) -> Engine:
+    try:
+        return create_engine(url, pool_pre_ping=True, max_overflow=20)
+    except ImportError:
+        raise WorkspaceError("PostgreSQL needs a driver: install hateviz with its `postgres` extra.") from None

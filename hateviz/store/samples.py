@@ -1,0 +1,121 @@
+"""Labels, scores and posts for analyses: all that match a filter, or a fixed sample where they are many.
+
+A `share` below 1 picks the same revisions every time, and a smaller share picks among a larger one's.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import BigInteger, ColumnElement, FromClause, and_, exists, func, literal, select
+
+from hateviz.posts import Action, Split
+from hateviz.store.filters import PostFilter
+from hateviz.store.matching import matching, other_scores, without_idle_models
+from hateviz.store.models import StoredModel
+from hateviz.store.posts import Posts, StoredPost
+from hateviz.store.tables import datasets, decisions, posts, revisions, scores
+
+_WHEEL = 2**32
+# The golden ratio of the wheel: consecutive ids land evenly on it, and no pattern in a file lines up.
+_STEP = 2654435769
+_MEMORISED = and_(scores.c.trained_on, ~scores.c.out_of_fold)
+
+
+class ScoreCount(NamedTuple):
+    """`memorised` posts trained the model and have no out-of-fold score."""
+
+    score: float
+    label: int
+    original_label: int | None
+    memorised: bool
+    posts: int
+
+
+@dataclass(frozen=True, slots=True)
+class SampledPost:
+    stored: StoredPost
+    memorised: bool
+    signals: Mapping[str, float]
+
+
+def score_counts(source: Posts, which: PostFilter, share: float = 1.0, *, for_threshold: bool = False) -> list[ScoreCount]:
+    """How many of the filter's labelled posts have each fair score and label.
+
+    `for_threshold` leaves out memorised posts, and copies of any data set's test posts.
+    """
+    keys = scores.c.fair, posts.c.label, posts.c.original_label, _MEMORISED
+    with source.db.read() as connection:
+        query = matching(connection, source.dataset, which, scored=True).select(*keys, func.count())
+        query = query.where(posts.c.label.is_not(None), *_in_sample(share, posts, scores))
+        if for_threshold:
+            query = query.where(~_MEMORISED, ~_has_a_test_copy())
+        return [ScoreCount(*row) for row in connection.execute(query.group_by(*keys))]
+
+
+def sample_posts(source: Posts, which: PostFilter, share: float = 1.0) -> list[SampledPost]:
+    """In the data set's order. Where the filter names models, only posts that they have scored."""
+    scored = [*([scores] if which.model else []), *([other_scores] if which.other_model else [])]
+    with source.db.read() as connection:
+        query = matching(connection, source.dataset, which, scored=bool(scored)).select(
+            posts.c.id,
+            other_scores.c.fair if which.other_model else None,
+            *((scores.c.fair, _MEMORISED, scores.c.signals) if which.model else (None, None, None)),
+        )
+        rows = connection.execute(query.where(*_in_sample(share, posts, *scored))).all()
+        sampled = []
+        for start in range(0, len(rows), 2000):
+            part = rows[start : start + 2000]
+            for stored, row in zip(source.load(connection, [row[0] for row in part]), part, strict=True):
+                _, stored.other_score, stored.score, memorised, signals = row
+                sampled.append(SampledPost(stored, bool(memorised), signals or {}))
+    return sorted(sampled, key=lambda each: each.stored.position)
+
+
+def sample_revisions(source: Posts, which: PostFilter, share: float) -> set[int]:
+    with source.db.read() as connection:
+        query = matching(connection, source.dataset, without_idle_models(which)).select(posts.c.revision_id)
+        return set(connection.scalars(query.where(*_in_sample(share, posts))))
+
+
+def revisions_decided_in(source: Posts, queue: str) -> set[int]:
+    query = select(decisions.c.revision_id).where(
+        decisions.c.dataset_id == source.dataset.id,
+        decisions.c.queue == queue,
+        decisions.c.action.in_((Action.VOTE, Action.ADJUDICATE)),
+    )
+    with source.db.read() as connection:
+        return set(connection.scalars(query))
+
+
+def stored_scores(source: Posts, model: StoredModel) -> int:
+    """Counts replaced revisions too, which makes it an upper bound that needs no join."""
+    query = select(func.count()).where(scores.c.model_id == model.id, scores.c.dataset_id == source.dataset.id)
+    with source.db.read() as connection:
+        return int(connection.execute(query).scalar_one())
+
+
+def labels_version(source: Posts) -> str:
+    """Changes whenever the data set's posts or labels may have."""
+    latest = select(func.max(decisions.c.sequence)).where(decisions.c.dataset_id == source.dataset.id)
+    with source.db.read() as connection:
+        return f"{source.dataset.head}.{source.dataset.size}.{connection.scalar(latest) or 0}"
+
+
+def _in_sample(share: float, *tables: FromClause) -> list[ColumnElement[Any]]:
+    """Stated for each table, so that whichever the database reads first is thinned before the join."""
+    step, wheel, cut = (literal(value, BigInteger) for value in (_STEP, _WHEEL, int(share * _WHEEL)))
+    return [table.c.revision_id * step % wheel < cut for table in tables] if share < 1 else []
+
+
+def _has_a_test_copy() -> ColumnElement[bool]:
+    own, copy, held = revisions.alias("own"), revisions.alias("copy_of"), posts.alias("held")
+    return exists().where(
+        own.c.id == posts.c.revision_id,
+        copy.c.content_key == own.c.content_key,
+        held.c.revision_id == copy.c.id,
+        held.c.split == Split.TEST.value,
+        datasets.c.id == held.c.dataset_id,
+        held.c.born <= datasets.c.head,
+        held.c.died > datasets.c.head,
+    )

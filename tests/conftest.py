@@ -1,0 +1,79 @@
+import os
+import uuid
+from pathlib import Path
+
+import pytest
+from sqlalchemy import create_engine, make_url
+
+from hateviz.workflows.workspace import Workspace
+
+POSTGRES = os.environ.get("HATEVIZ_TEST_POSTGRES")
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_users_files(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HATEVIZ_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("HATEVIZ_CACHE", str(tmp_path_factory.mktemp("cache")))
+        for name in ("HATEVIZ_DATABASE_URL", "HATEVIZ_DEVICE", "HATEVIZ_DEBUG"):
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of public data sets, where there is one beside the checkout."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("../shared/data is absent")
+    return SHARED / "data"
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    """An empty workspace on SQLite, which commands and child processes use too."""
+    monkeypatch.setenv("HATEVIZ_HOME", str(tmp_path / "home"))
+    with Workspace() as opened:
+        yield opened
+
+
+@pytest.fixture
+def postgres_url():
+    """An empty database on the server that HATEVIZ_TEST_POSTGRES names."""
+    if not POSTGRES:
+        pytest.skip("HATEVIZ_TEST_POSTGRES is not set")
+    url = make_url(POSTGRES).set(drivername="postgresql+psycopg")
+    name = f"hateviz_test_{uuid.uuid4().hex}"
+    engine = create_engine(url, isolation_level="AUTOCOMMIT")
+    with engine.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+        yield url.set(database=name).render_as_string(hide_password=False)
+        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+    engine.dispose()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def any_workspace(request, tmp_path, monkeypatch):
+    """`workspace`, once on each database."""
+    monkeypatch.setenv("HATEVIZ_HOME", str(tmp_path / "home"))
+    if request.param == "postgresql":
+        monkeypatch.setenv("HATEVIZ_DATABASE_URL", request.getfixturevalue("postgres_url"))
+    with Workspace() as opened:
+        yield opened
+
+
+@pytest.fixture
+def hateviz(monkeypatch, capsys):
+    """Run the command in this process: `hateviz("score", "--model", ...)` gives (code, out, err)."""
+    from hateviz.cli.main import main
+    from tests.support import Ran
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setenv("HATEVIZ_HOME", os.environ["HATEVIZ_HOME"])
+        monkeypatch.setattr("sys.argv", ["hateviz", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Ran(stop.value.code or 0, *capsys.readouterr())
+
+    return run
