@@ -1,0 +1,5 @@
+"""`python -m hateviz` is the `hateviz` command."""
+
+from hateviz.cli.main import main
+
+main()

@@ -1,0 +1,113 @@
+"""Quick linear models that give each post a prediction made without its own label."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
+from sklearn.preprocessing import normalize
+
+from hateviz.analysis.clusters import Vectors, reduce
+from hateviz.analysis.tally import Flags, Floats, Ints
+from hateviz.analysis.terms import words_and_pairs
+from hateviz.errors import BadInputError
+from hateviz.progress import Progress
+
+FOLDS = 10
+_TOPIC_WIDTH = 64
+# Given all the labels, the rows to learn from and the rows to predict, a probe returns log-odds.
+_Probe = Callable[[Flags, Ints, Ints], Floats]
+
+
+@dataclass(frozen=True, slots=True)
+class Predictions:
+    """The probes' mean log-odds of hate, and each post's place among the topics as a unit vector."""
+
+    log_odds: Floats
+    topics: Vectors
+
+
+def predict_out_of_sample(
+    texts: Sequence[str], is_hate: Flags, embeddings: Sequence[Vectors], seed: int, progress: Progress
+) -> Predictions:
+    """`embeddings` holds one matrix for each encoder, with zeros where a post has nothing to encode."""
+    probes: list[_Probe] = []
+    topics: list[Vectors] = []
+    words = _tf_idf(texts, TfidfVectorizer(analyzer=words_and_pairs, min_df=2, sublinear_tf=True))
+    letters = _tf_idf(
+        texts, TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), min_df=3, sublinear_tf=True)
+    )
+    if words is not None:
+        both = sparse.hstack([part for part in (words, letters) if part is not None], format="csr")
+        probes += [_sparse_probe(both), _naive_bayes_probe(words)]
+        if min(words.shape) > _TOPIC_WIDTH:
+            topics.append(_centred(TruncatedSVD(_TOPIC_WIDTH, random_state=seed).fit_transform(words)))
+    for vectors in embeddings:
+        if vectors.std(axis=0).any():
+            probes.append(_kernel_probe(_centred(vectors), seed))
+            topics.append(reduce(vectors, _TOPIC_WIDTH))
+    if not probes:
+        raise BadInputError("These posts have no words or photos in common, so no label can be checked.")
+
+    folds = StratifiedKFold(
+        min(FOLDS, int(is_hate.sum()), int((~is_hate).sum())), shuffle=True, random_state=seed
+    )
+    log_odds = np.zeros(len(texts))
+    for fold, (learn, predict) in enumerate(folds.split(is_hate, is_hate)):
+        progress("Predicting each label from the others", fold, folds.n_splits)
+        log_odds[predict] = np.mean([probe(is_hate, learn, predict) for probe in probes], axis=0)
+    places = normalize(np.hstack(topics)) if topics else np.zeros((len(texts), 0), np.float32)
+    return Predictions(log_odds, places)
+
+
+def _tf_idf(texts: Sequence[str], vectorizer: Any) -> Any:
+    with suppress(ValueError):  # no term occurs often enough
+        return vectorizer.fit_transform(texts)
+    return None
+
+
+def _centred(vectors: Vectors) -> Vectors:
+    present = np.abs(vectors).sum(axis=1) > 0
+    return np.asarray(normalize((vectors - vectors[present].mean(axis=0)) * present[:, None]), np.float32)
+
+
+def _predict(model: Any, features: Any, is_hate: Flags, learn: Ints, predict: Ints) -> Floats:
+    return np.asarray(model.fit(features[learn], is_hate[learn]).decision_function(features[predict]))
+
+
+def _liblinear(strength: float) -> Any:
+    return LogisticRegression(
+        C=strength, solver="liblinear", dual=True, tol=0.1, max_iter=1000, random_state=0
+    )
+
+
+def _sparse_probe(features: Any) -> _Probe:
+    return lambda is_hate, learn, predict: _predict(_liblinear(0.5), features, is_hate, learn, predict)
+
+
+def _naive_bayes_probe(words: Any) -> _Probe:
+    """Words scaled by their naive Bayes log-count ratio (Wang and Manning, 2012)."""
+    held = (words > 0).astype(np.float64)
+
+    def probe(is_hate: Flags, learn: Ints, predict: Ints) -> Floats:
+        sides = learn[is_hate[learn]], learn[~is_hate[learn]]
+        in_hate, in_benign = ((np.asarray(held[rows].sum(axis=0)).ravel() + 2) / len(rows) for rows in sides)
+        scaled = held @ sparse.diags(np.log(in_hate / in_benign))
+        return _predict(_liblinear(0.1), scaled, is_hate, learn, predict)
+
+    return probe
+
+
+def _kernel_probe(vectors: Vectors, seed: int) -> _Probe:
+    mapped = Nystroem(gamma=0.5, n_components=min(1000, len(vectors)), random_state=seed).fit_transform(
+        vectors
+    )
+    model = LogisticRegression(C=2, tol=1e-3, max_iter=1000)
+    return lambda is_hate, learn, predict: _predict(model, mapped, is_hate, learn, predict)

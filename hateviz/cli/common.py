@@ -1,0 +1,86 @@
+"""What every command shares: options, the workspace, progress bars and JSON output."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hateviz.progress import Progress
+
+if TYPE_CHECKING:
+    from hateviz.workflows.workspace import Workspace
+
+Home = Annotated[
+    Path | None, typer.Option("--home", help="The workspace folder. Default: HATEVIZ_HOME.", show_default=False)
+]
+DatasetName = Annotated[str, typer.Option("--dataset", help="The data set's name.", show_default=False)]
+ModelName = Annotated[str, typer.Option("--model", help="The model's name, such as starter.", show_default=False)]
+Device = Annotated[str, typer.Option("--device", help="auto (CUDA, then MPS, then CPU), cuda, mps or cpu.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
+
+
+def use_home(home: Path | None) -> None:
+    """Through the environment, so that child processes follow."""
+    if home is not None:
+        os.environ["HATEVIZ_HOME"] = str(home.expanduser().resolve())
+
+
+def open_workspace(home: Path | None) -> "Workspace":
+    from hateviz.workflows.workspace import Workspace
+
+    return Workspace(home)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def say(text: str, *, err: bool = False) -> None:
+    """Print text that may hold a user's words, with control characters made visible instead of obeyed."""
+    shown = "".join(ascii(char)[1:-1] if _is_control(char) else char for char in text)
+    stream = sys.stderr if err else sys.stdout
+    encoding = stream.encoding or "utf-8"
+    print(shown.encode(encoding, "backslashreplace").decode(encoding), file=stream)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on standard error. Where that is not a terminal, a line for each stage."""
+    if not sys.stderr.isatty():
+        yield _Stages()
+        return
+    from rich import progress as rich
+    from rich.console import Console
+
+    label = rich.TextColumn("{task.description}", markup=False)
+    columns = label, rich.BarColumn(), rich.TaskProgressColumn(), rich.TimeRemainingColumn()
+    with rich.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        current: dict[str, rich.TaskID] = {}
+
+        def report(stage: str, done: int, total: int | None, /) -> None:
+            if stage not in current:
+                for finished in list(current):
+                    bar.remove_task(current.pop(finished))
+                current[stage] = bar.add_task(stage, total=total)
+            bar.update(current[stage], completed=done, total=total)
+
+        yield report
+
+
+class _Stages:
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+
+    def __call__(self, stage: str, done: int, total: int | None, /) -> None:
+        if stage not in self._said:
+            self._said.add(stage)
+            say(f"{stage}...", err=True)
+
+
+def _is_control(char: str) -> bool:
+    return char not in "\n\t" and (char < " " or "\x7f" <= char <= "\x9f")

@@ -1,0 +1,1 @@
+"""Run the analyses on a workspace's posts, labels and scores."""

@@ -1,0 +1,45 @@
+"""Keep the result of a slow analysis, and tell when the labels have moved on since."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from hateviz.store.findings import read_finding, save_finding
+from hateviz.store.posts import Posts
+
+# A result is only a cache of the labels. One in another format is treated as not yet computed.
+_FORMAT = 1
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Finding(Generic[Result]):
+    result: Result
+    made_at: datetime
+    stale: bool
+
+
+def keep(source: Posts, key: str, result: object, version: str) -> None:
+    """Take `version` before reading the labels, so that a change during the analysis shows as stale."""
+    plain = _adapter(type(result)).dump_python(result, mode="json")
+    save_finding(source.db, source.dataset, key, {"format": _FORMAT, "result": plain}, version)
+
+
+def recall(source: Posts, key: str, kind: type[Result], version: str) -> Finding[Result] | None:
+    stored = read_finding(source.db, source.dataset, key)
+    if stored is None or stored.result.get("format") != _FORMAT:
+        return None
+    try:
+        result = _adapter(kind).validate_python(stored.result["result"])
+    except ValidationError:
+        return None
+    return Finding(result, stored.made_at, stored.version != version)
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

@@ -1,0 +1,88 @@
+"""Check a data set's labels: the ones that are probably wrong, and its health report."""
+
+import math
+from dataclasses import dataclass
+
+from hateviz.analysis.health import Health, check_health
+from hateviz.analysis.suspects import Suspect, rank_suspects
+from hateviz.errors import BadInputError
+from hateviz.posts import Split
+from hateviz.progress import Progress, silent
+from hateviz.store.filters import PostFilter, SplitName
+from hateviz.store.findings import replace_suspects
+from hateviz.store.posts import Posts
+from hateviz.store.samples import labels_version
+from hateviz.workflows.analysis.embedding import Embedder
+from hateviz.workflows.analysis.findings import Finding, keep, recall
+from hateviz.workflows.analysis.sampling import labelled_in, unscored_sample
+
+HEALTH_POSTS = 100_000
+SUSPECT_POSTS = 200_000
+_LISTED = 1000
+# The review queue holds the most suspect quarter. Further down, random order does about as well.
+_QUEUED_SHARE = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Suspects:
+    ranked: tuple[Suspect, ...]
+    checked: int
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class HealthReport:
+    health: Health
+    notes: tuple[str, ...]
+
+
+def find_suspects(source: Posts, split: SplitName | None = None, progress: Progress = silent) -> Suspects:
+    """Rank the split's labels, and fill the review queue `suspects` with the top of the ranking.
+
+    Test labels never bear on the rank of a post outside test, since correcting that post changes training.
+    """
+    version = labels_version(source)
+    stored, total = unscored_sample(source, labelled_in(None), SUSPECT_POSTS)
+    wanted = {each.post.id: each for each in stored if split in (None, each.post.split or "none")}
+    if not wanted:
+        raise BadInputError(f"{source.dataset.name!r} has no labelled posts{f' in {split}' if split else ''}.")
+    embedder = Embedder(progress)
+    ranked: list[Suspect] = []
+    for in_test in {each.post.split == Split.TEST for each in wanted.values()}:
+        pool = [each.post for each in stored if in_test or each.post.split != Split.TEST]
+        found = rank_suspects(pool, lambda posts: list(embedder.vectors(posts).values()), progress=progress)
+        ranked += [s for s in found if s.id in wanted and (wanted[s.id].post.split == Split.TEST) == in_test]
+    ranked.sort(key=lambda suspect: -suspect.score)
+
+    queued = ranked[: math.ceil(len(ranked) * _QUEUED_SHARE)]
+    checked = [each.revision_id for each in wanted.values()]
+    replace_suspects(source.db, source.dataset, checked, [(wanted[s.id].revision_id, s.label, s.score) for s in queued])
+    notes = (*_sample_note(len(stored), total), *embedder.notes)
+    keep(source, _suspects_key(split), Suspects(tuple(queued[:_LISTED]), len(ranked), notes), version)
+    return Suspects(tuple(ranked), len(ranked), notes)
+
+
+def kept_suspects(source: Posts, split: SplitName | None) -> Finding[Suspects] | None:
+    """The top of the last ranking."""
+    return recall(source, _suspects_key(split), Suspects, labels_version(source))
+
+
+def report_health(source: Posts, progress: Progress = silent) -> HealthReport:
+    version = labels_version(source)
+    stored, total = unscored_sample(source, PostFilter(), HEALTH_POSTS)
+    notes = tuple(f"{note} Copies outside it are not seen." for note in _sample_note(len(stored), total))
+    report = HealthReport(check_health([each.post for each in stored], progress), notes)
+    keep(source, "health", report, version)
+    return report
+
+
+def kept_health(source: Posts) -> Finding[HealthReport] | None:
+    return recall(source, "health", HealthReport, labels_version(source))
+
+
+def _suspects_key(split: SplitName | None) -> str:
+    return f"suspects {split or 'all'}"
+
+
+def _sample_note(used: int, total: int) -> list[str]:
+    return [f"From a fixed random sample of {used:,} of the {total:,} posts."] if used < total else []

@@ -1,0 +1,96 @@
+"""Which posts an analysis looks at, and the note that says so when that is not all of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hateviz.analysis.groups import Scored
+from hateviz.analysis.tally import Ints
+from hateviz.store.filters import PostFilter, SplitName
+from hateviz.store.models import StoredModel
+from hateviz.store.posts import Posts, StoredPost
+from hateviz.store.samples import sample_posts, sample_revisions, stored_scores
+
+# The most posts behind a page's curves, behind its other views, and in a job or a command.
+CHART_POSTS = 20_000
+PAGE_POSTS = 4_000
+JOB_POSTS = 50_000
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """`used` of the `labelled` posts were analysed: a `share` was drawn, and unscored ones left out."""
+
+    labelled: int
+    used: int
+    share: float
+    memorised: int = 0
+
+    @property
+    def unscored(self) -> bool:
+        if self.share >= 1:
+            return self.used < self.labelled
+        return self.used < 0.95 * self.share * self.labelled
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if self.share < 1:
+            notes.append(f"From a fixed random sample of {self.used:,} of the {self.labelled:,} labelled posts.")
+        elif self.unscored:
+            notes.append(f"From the {self.used:,} of {self.labelled:,} labelled posts that have been scored.")
+        if self.memorised:
+            notes.append(
+                f"The model trained on {self.memorised:,} of these posts and has no out-of-fold score for them, "
+                "so it looks better than it is."
+            )
+        return notes
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Labelled posts with one model's scores. The three sequences run in step."""
+
+    source: Posts
+    stored: Sequence[StoredPost]
+    scored: Scored
+    signals: Sequence[Mapping[str, float]]
+    coverage: Coverage
+
+    def rows(self, which: PostFilter) -> Ints:
+        """The rows of the sample that also match another filter."""
+        revisions = sample_revisions(self.source, which, self.coverage.share)
+        return np.flatnonzero([stored.revision_id in revisions for stored in self.stored])
+
+
+def labelled_in(split: SplitName | None) -> PostFilter:
+    return PostFilter(splits=(split,) if split else (), labels=(0, 1))
+
+
+def share_within(limit: int | None, posts: int) -> float:
+    return 1.0 if limit is None or posts <= limit else limit / posts
+
+
+def scored_sample(
+    source: Posts, model: StoredModel, split: SplitName | None, limit: int, *, other: StoredModel | None = None
+) -> Sample:
+    """About `limit` posts at most. With `other`, those that it has scored too."""
+    which = labelled_in(split)
+    labelled = source.count(which)
+    share = share_within(limit, min(labelled, stored_scores(source, model)))
+    found = sample_posts(source, which.but(model=model.name, other_model=other.name if other else None), share)
+    stored = [each.stored for each in found]
+    return Sample(
+        source,
+        stored,
+        Scored([each.post for each in stored], np.array([each.score for each in stored], float), model.threshold),
+        [each.signals for each in found],
+        Coverage(labelled, len(found), share, sum(each.memorised for each in found)),
+    )
+
+
+def unscored_sample(source: Posts, which: PostFilter, limit: int) -> tuple[list[StoredPost], int]:
+    """About `limit` of the matching posts at most, and how many match."""
+    total = source.count(which)
+    return [each.stored for each in sample_posts(source, which, share_within(limit, total))], total

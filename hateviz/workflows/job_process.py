@@ -1,0 +1,45 @@
+"""The process that runs one job."""
+
+import importlib
+import os
+import shutil
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+from hateviz.errors import CancelledError, HatevizError, describe
+from hateviz.store.jobs import UNDER_WAY, Job, JobState, change_job
+from hateviz.workflows.jobs import JobRun
+from hateviz.workflows.workspace import Workspace
+
+
+def run_job(workspace: Workspace, job_id: int) -> None:
+    with workspace.lock(f"job {job_id}"):
+        job = change_job(workspace.db, job_id, [JobState.STARTING], state=JobState.RUNNING)
+        if job is not None:
+            change_job(workspace.db, job_id, UNDER_WAY, **_attempt(JobRun(workspace, job), job))
+
+
+def _attempt(run: JobRun, job: Job) -> dict[str, Any]:
+    module, _, name = job.kind.partition(":")
+    try:
+        run.progress("Starting", 0, None)
+        function = getattr(importlib.import_module(f"hateviz.workflows.{module}"), name)
+        result = function(run, *job.arguments["args"], **job.arguments["kwargs"])
+    except CancelledError:
+        return {"state": JobState.CANCELLED}
+    except (HatevizError, OSError) as error:
+        return {"state": JobState.FAILED, "error": describe(error)}
+    except Exception as error:
+        traceback.print_exc()
+        return {"state": JobState.FAILED, "error": f"{describe(error)} See {run.folder / 'log.txt'}."}
+    shutil.rmtree(run.folder, ignore_errors=True)
+    return {"state": JobState.DONE, "result": dict(result)}
+
+
+if __name__ == "__main__":
+    if hasattr(os, "nice"):
+        # Reviewers come first when the cores are busy.
+        os.nice(5)
+    run_job(Workspace(Path(sys.argv[1])), int(sys.argv[2]))

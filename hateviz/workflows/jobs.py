@@ -1,0 +1,133 @@
+"""Run long work in a process of its own, with its state in the database."""
+
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Mapping
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec
+
+from filelock import Timeout
+
+from hateviz.errors import BadInputError, CancelledError
+from hateviz.store.columns import now
+from hateviz.store.jobs import RESUMABLE, UNDER_WAY, Job, JobState, add_job, change_job, read_job, read_jobs
+from hateviz.workflows import processes
+from hateviz.workflows.workspace import Workspace
+
+P = ParamSpec("P")
+
+_REPORT_EVERY_SECONDS = 0.5
+_TIME_TO_START = timedelta(minutes=2)
+
+
+class JobRun:
+    """What a job's function is given. `folder` keeps its files from one attempt to the next."""
+
+    def __init__(self, workspace: Workspace, job: Job) -> None:
+        self.workspace = workspace
+        self.folder = job_folder(workspace, job.id)
+        self._id = job.id
+        self._live = dict(job.live)
+        self._last_stage, self._last_report = "", 0.0
+
+    def progress(self, stage: str, done: int, total: int | None, /) -> None:
+        """A `Progress` that raises `CancelledError` once someone has asked for that."""
+        if stage != self._last_stage or time.monotonic() - self._last_report >= _REPORT_EVERY_SECONDS:
+            self._last_stage, self._last_report = stage, time.monotonic()
+            job = change_job(self.workspace.db, self._id, UNDER_WAY, stage=stage, done=done, total=total)
+            if job is None or job.cancel_asked:
+                raise CancelledError("Cancelled.")
+
+    def show(self, **live: Any) -> None:
+        """Add JSON values to `Job.live`."""
+        self._live |= live
+        change_job(self.workspace.db, self._id, UNDER_WAY, live=self._live)
+
+
+def start_job(
+    workspace: Workspace,
+    title: str,
+    owner: str,
+    function: Callable[Concatenate[JobRun, P], Mapping[str, Any]],
+    /,
+    *args: P.args,
+    **kwargs: P.kwargs,
+) -> Job:
+    """Call `function(run, *args, **kwargs)`, a function of a workflows module, in a new process.
+
+    Its arguments and result are JSON. Resuming calls it again, so it should pass over what is already done.
+    """
+    job = add_job(workspace.db, kind_of(function), title, owner, {"args": args, "kwargs": kwargs})
+    _launch(workspace, job)
+    return job
+
+
+def kind_of(function: Callable[..., Any]) -> str:
+    return f"{function.__module__.removeprefix('hateviz.workflows.')}:{function.__name__}"
+
+
+def get_job(workspace: Workspace, job_id: int) -> Job:
+    return _checked(workspace, read_job(workspace.db, job_id))
+
+
+def list_jobs(workspace: Workspace, function: Callable[..., Any] | None = None, limit: int = 20) -> list[Job]:
+    """Newest first: all jobs, or those of one function."""
+    jobs = read_jobs(workspace.db, kind_of(function) if function else None, limit)
+    return [_checked(workspace, job) for job in jobs]
+
+
+def latest_job(workspace: Workspace, function: Callable[..., Any], **kwargs: Any) -> Job | None:
+    """The newest job of a function that was started with these keyword arguments, among others."""
+    for job in read_jobs(workspace.db, kind_of(function), 200):
+        if all(job.arguments["kwargs"].get(name) == value for name, value in kwargs.items()):
+            return _checked(workspace, job)
+    return None
+
+
+def cancel_job(workspace: Workspace, job_id: int) -> None:
+    """The job stops when it next reports progress."""
+    change_job(workspace.db, job_id, UNDER_WAY, cancel_asked=True)
+
+
+def resume_job(workspace: Workspace, job_id: int) -> Job:
+    state = get_job(workspace, job_id).state
+    job = change_job(workspace.db, job_id, RESUMABLE, state=JobState.STARTING, cancel_asked=False, error="")
+    if job is None:
+        raise BadInputError(f"Job {job_id} is {state}, so it cannot be resumed.")
+    _launch(workspace, job)
+    return job
+
+
+def job_folder(workspace: Workspace, job_id: int) -> Path:
+    return workspace.folder / "jobs" / str(job_id)
+
+
+def _launch(workspace: Workspace, job: Job) -> None:
+    folder = job_folder(workspace, job.id)
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "log.txt").open("ab") as log:
+        process = subprocess.Popen(
+            processes.command("hateviz.workflows.job_process", workspace.folder, job.id),
+            env=processes.environment(HATEVIZ_DATABASE_URL=workspace.url or ""),
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            # Stopping the app with Ctrl-C leaves its jobs running.
+            start_new_session=True,
+        )
+    threading.Thread(target=process.wait, daemon=True).start()
+
+
+def _checked(workspace: Workspace, job: Job) -> Job:
+    """Notice a job whose process has died: a live one holds the job's lock."""
+    if not job.under_way or (job.state is JobState.STARTING and now() - job.updated_at < _TIME_TO_START):
+        return job
+    try:
+        with workspace.lock(f"job {job.id}").acquire(blocking=False):
+            error = "Its process ended early, as after a restart or when memory runs out."
+            change_job(workspace.db, job.id, [job.state], state=JobState.INTERRUPTED, error=error)
+    except Timeout:
+        return job
+    return read_job(workspace.db, job.id)
