@@ -1,0 +1,48 @@
+// Photos are fetched and decoded before their post comes up. The server does the blurring, so a
+// stylesheet that is late or missing cannot expose one.
+
+import { el } from "../dom.js";
+
+const AHEAD = 6;
+const KEPT = 40;
+const DWELL_MS = 400;
+
+function urlOf(card, { blur, grey }) {
+  const look = [blur && "blur=1", grey && "grey=1"].filter(Boolean).join("&");
+  return `/photos/${card.photo}${look && "?"}${look}`;
+}
+
+export class Pictures {
+  #images = new Map();
+  #front = null;
+  #dwell = 0;
+
+  of(card, look, revealing) {
+    const image = this.#image(urlOf(card, revealing ? {} : look));
+    if (image.complete && !image.naturalWidth) image.src = image.getAttribute("src");
+    return image;
+  }
+
+  prefetch(cards, look) {
+    // After the paint, so that it costs the key nothing.
+    setTimeout(() => cards.slice(0, AHEAD).forEach((card) => card.photo && this.#image(urlOf(card, look))), 30);
+    if (cards[0] === this.#front) return;
+    this.#front = cards[0];
+    clearTimeout(this.#dwell);
+    const clear = () => cards.slice(0, 2).forEach((card) => card.photo && this.#image(urlOf(card, {})));
+    this.#dwell = setTimeout(clear, DWELL_MS);
+  }
+
+  #image(url) {
+    let image = this.#images.get(url);
+    if (!image) {
+      image = el("img", { alt: "The post's photo", fetchpriority: "low", src: url });
+      image.addEventListener("error", () => (image.alt = "The photo could not be loaded."));
+      image.decode().catch(() => {});
+    }
+    this.#images.delete(url);
+    this.#images.set(url, image);
+    if (this.#images.size > KEPT) this.#images.delete(this.#images.keys().next().value);
+    return image;
+  }
+}

@@ -1,0 +1,177 @@
+// One loop sends the outbox, renews this tab's leases and keeps posts ready ahead of the reviewer.
+
+import { call } from "../api.js";
+import { randomId } from "../dom.js";
+
+const AT_REST = 12;
+const MOST = 120;
+const RENEW_MS = 10_000;
+const RETRY_MS = 1000;
+const EMPTY_MS = 4000;
+const COUNT_MS = 20_000;
+const IDLE_MS = 10 * 60_000;
+const GATHER_MS = 100;
+
+export class Supply {
+  cards = [];
+  ending = null;
+  failure = null;
+  progress = null;
+  clockOffset = 0;
+  tab = randomId();
+  #after = null;
+  #options = {};
+  #taken = [];
+  #moved = 0;
+  #askedAt = -Infinity;
+  #countedAt = -Infinity;
+  #touchedAt = performance.now();
+  #woken = false;
+  #wake = () => {};
+
+  constructor(desk, place) {
+    this.desk = desk;
+    this.resume = place;
+  }
+
+  place() {
+    return this.resume ?? { tab: this.tab, posts: this.cards.map((card) => card.id) };
+  }
+
+  take(posts) {
+    const gone = new Set(posts.map((post) => post.id));
+    this.cards = this.cards.filter((card) => !gone.has(card.id));
+    for (const card of this.cards) {
+      if (card.copies.length) card.copies = card.copies.filter((copy) => !gone.has(copy.id));
+    }
+    this.#taken.push(performance.now());
+    this.#move(gone.size);
+  }
+
+  putBack(card, size) {
+    this.cards = [card, ...this.cards.filter((other) => other.id !== card.id)];
+    this.#askedAt = -Infinity;
+    this.#after = null;
+    this.#move(-size);
+  }
+
+  // Asks again from the top of the queue, with `again` (skipped posts) or `take_over` (another tab's).
+  ask(options) {
+    this.#options = { ...this.#options, ...options };
+    this.ending = this.#after = null;
+    this.wake();
+    this.desk.onChange();
+  }
+
+  touch() {
+    const wasIdle = this.#idle();
+    this.#touchedAt = performance.now();
+    if (wasIdle) this.wake();
+  }
+
+  wake() {
+    this.#woken = true;
+    this.#wake();
+  }
+
+  park() {
+    this.#call("/api/review/park", { tab: this.tab }, { keepalive: true }).catch(() => {});
+    this.desk.outbox.flush().catch(() => {});
+    this.wake();
+  }
+
+  async run() {
+    while (!this.desk.closed) {
+      this.#woken = false;
+      try {
+        await this.desk.outbox.flush();
+        this.failure = null;
+        if (this.#due() && !this.desk.closed) await this.#refill();
+        this.#count();
+      } catch (failure) {
+        this.failure = failure;
+      }
+      this.desk.onChange();
+      // Fast keys share one request and one commit.
+      await new Promise((resolve) => setTimeout(resolve, this.failure ? RETRY_MS : GATHER_MS));
+      if (this.#woken || this.failure?.offline) continue;
+      await new Promise((resolve) => {
+        this.#wake = resolve;
+        setTimeout(resolve, EMPTY_MS);
+      });
+    }
+  }
+
+  #move(size) {
+    this.#moved += size;
+    if (this.progress) this.progress.left = Math.max(0, this.progress.left - size);
+    if (this.progress) this.progress.done = Math.max(0, this.progress.done + size);
+    this.touch();
+    this.wake();
+  }
+
+  #idle() {
+    return performance.now() - this.#touchedAt > IDLE_MS;
+  }
+
+  // A fast reviewer gets a deeper stack, so that one slow answer does not leave the screen empty.
+  #depth() {
+    this.#taken = this.#taken.filter((time) => performance.now() - time < 3000);
+    return Math.min(MOST, AT_REST + 12 * Math.max(0, this.#taken.length - 1));
+  }
+
+  #due() {
+    if (this.#idle()) return false;
+    const age = performance.now() - this.#askedAt;
+    if (!this.cards.length) return !this.ending || this.ending.early || age > EMPTY_MS;
+    return age > RENEW_MS || (!this.ending && this.cards.length <= (this.#depth() * 2) / 3);
+  }
+
+  async #refill() {
+    // Posts whose decision is still on its way count as held, or the server would offer them again.
+    const unsent = () => [...this.desk.outbox.waiting.values()].flatMap((d) => [d, ...d.copies].map((p) => p.post));
+    const holding = [...new Set([...this.cards.map((card) => card.id), ...unsent()])];
+    const answer = await this.#call("/api/review/next", {
+      tab: this.tab,
+      holding,
+      resume: this.resume?.posts ?? [],
+      previous_tab: this.resume?.tab ?? null,
+      want: Math.max(0, this.#depth() - this.cards.length),
+      after: this.#after,
+      ...this.#options,
+    });
+    if (this.#askedAt === -Infinity && Math.abs(answer.now - Date.now()) > 5000) {
+      this.clockOffset = Math.round(answer.now - Date.now());
+    }
+    this.resume = null;
+    this.#options = { again: this.#options.again === true ? answer.now : this.#options.again };
+    this.#askedAt = performance.now();
+    this.#after = answer.after;
+    // The post on screen never changes under the reviewer's finger: a late decision on it is kept.
+    const lost = new Set(answer.lost);
+    this.cards = this.cards.filter((card, index) => index === 0 || !lost.has(card.id));
+    const known = new Set([...this.cards.map((card) => card.id), ...unsent()]);
+    this.cards.push(...answer.cards.filter((card) => !known.has(card.id)));
+    // An ending that was worked out while posts were still in hand is asked for again once they are gone.
+    this.ending = answer.ending && { ...answer.ending, early: holding.length + answer.cards.length > 0 };
+    if (this.ending && !this.ending.early && this.#moved) this.#countedAt = -Infinity;
+  }
+
+  // Counting a long queue is slow, so nothing waits for it.
+  async #count() {
+    if (performance.now() - this.#countedAt < COUNT_MS || this.#idle()) return;
+    this.#countedAt = performance.now();
+    this.#moved = this.desk.outbox.waiting.size;
+    const counts = await this.#call("/api/review/progress", {}).catch(() => null);
+    if (!counts) return;
+    // Decisions made meanwhile may or may not be in the count; the next one settles it.
+    const moved = Math.min(this.#moved, counts.left);
+    this.progress = { ...counts, left: counts.left - moved, done: Math.max(0, counts.done + moved) };
+    this.desk.onChange();
+  }
+
+  #call(path, body, options) {
+    const { reviewer, dataset, queue, model, other, connection } = this.desk.config;
+    return call(reviewer, path, { dataset, queue, model, other, connection, ...body }, options);
+  }
+}
