@@ -39,7 +39,10 @@ def put(workspace, posts, dataset="d", **published):
 def decision(reviewer, label=None, action=Action.VOTE, **fields):
     """Each one is made a second after the one before."""
     tick = next(_ticks)
-    fields = {"id": f"decision-{tick}", "made_at": datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=tick)} | fields
+    fields = {
+        "id": f"decision-{tick}",
+        "made_at": datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=tick),
+    } | fields
     return Decision(reviewer=reviewer, action=action, label=label, **fields)
 
 

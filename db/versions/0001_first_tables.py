@@ -112,6 +112,16 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_credentials_account"), "credentials", ["account"], unique=False)
     op.create_table(
+        "findings",
+        sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("result", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("made_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_findings_dataset_id")),
+        sa.PrimaryKeyConstraint("dataset_id", "key", name=op.f("pk_findings")),
+    )
+    op.create_table(
         "guidelines",
         sa.Column("dataset_id", sa.Integer(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),

@@ -16,10 +16,13 @@ if TYPE_CHECKING:
     from hateviz.workflows.workspace import Workspace
 
 Home = Annotated[
-    Path | None, typer.Option("--home", help="The workspace folder. Default: HATEVIZ_HOME.", show_default=False)
+    Path | None,
+    typer.Option("--home", help="The workspace folder. Default: HATEVIZ_HOME.", show_default=False),
 ]
 DatasetName = Annotated[str, typer.Option("--dataset", help="The data set's name.", show_default=False)]
-ModelName = Annotated[str, typer.Option("--model", help="The model's name, such as starter.", show_default=False)]
+ModelName = Annotated[
+    str, typer.Option("--model", help="The model's name, such as starter.", show_default=False)
+]
 Device = Annotated[str, typer.Option("--device", help="auto (CUDA, then MPS, then CPU), cuda, mps or cpu.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 

@@ -11,7 +11,9 @@ from hateviz.cli import serve
 from hateviz.cli.common import Home, say, use_home
 from hateviz.errors import describe
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 
 app.command("serve")(serve.serve)
 

@@ -51,4 +51,6 @@ def _check_port(host: str, port: int) -> None:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
-        raise HatevizError(f"Cannot listen on {host}, port {port}: {cause}. Try another --port or --host.") from None
+        raise HatevizError(
+            f"Cannot listen on {host}, port {port}: {cause}. Try another --port or --host."
+        ) from None

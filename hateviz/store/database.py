@@ -117,4 +117,6 @@ def _postgres_engine(url: URL) -> Engine:
     try:
         return create_engine(url, pool_pre_ping=True, max_overflow=20)
     except ImportError:
-        raise WorkspaceError("PostgreSQL needs a driver: install hateviz with its `postgres` extra.") from None
+        raise WorkspaceError(
+            "PostgreSQL needs a driver: install hateviz with its `postgres` extra."
+        ) from None

@@ -114,7 +114,9 @@ def refresh_labels(connection: Connection, revision_ids: Collection[int]) -> Non
     changes = []
     for row in connection.execute(select(*columns).where(posts.c.revision_id.in_(revision_ids))):
         seen = (decision for import_id, decision in made[row.revision_id] if import_id <= row.born)
-        changes.append(verdict_columns(decide(row.original_label, row.original_details, seen)) | {"row": row.id})
+        changes.append(
+            verdict_columns(decide(row.original_label, row.original_details, seen)) | {"row": row.id}
+        )
     if changes:
         connection.execute(update(posts).where(posts.c.id == bindparam("row")), changes)
 

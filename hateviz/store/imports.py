@@ -103,7 +103,9 @@ def _in_batches(
     last = 0
     while True:
         with db.read() as connection:
-            keys = connection.scalars(select(key).where(condition, key > last).order_by(key).limit(BATCH_SIZE)).all()
+            keys = connection.scalars(
+                select(key).where(condition, key > last).order_by(key).limit(BATCH_SIZE)
+            ).all()
         if not keys:
             return
         change = update(table).values(dict(values)) if values else delete(table)
@@ -115,5 +117,7 @@ def _in_batches(
 def _find_or_create(db: Database, name: str) -> Dataset:
     empty = {"name": name, "head": 0, "size": 0, "detail_labels": [], "synthetic": False, "about": ""}
     with db.write() as connection:
-        connection.execute(upsert(connection, datasets).values(**empty, created_at=now()).on_conflict_do_nothing())
+        connection.execute(
+            upsert(connection, datasets).values(**empty, created_at=now()).on_conflict_do_nothing()
+        )
         return to_dataset(connection.execute(select(datasets).where(datasets.c.name == name)).one())

@@ -54,7 +54,13 @@ class Job:
 
 def add_job(db: Database, kind: str, title: str, owner: str, arguments: Mapping[str, Any]) -> Job:
     blank = {"stage": "", "done": 0, "live": {}, "result": {}, "error": "", "cancel_asked": False}
-    row = {"kind": kind, "title": title, "owner": owner, "arguments": dict(arguments), "state": JobState.STARTING}
+    row = {
+        "kind": kind,
+        "title": title,
+        "owner": owner,
+        "arguments": dict(arguments),
+        "state": JobState.STARTING,
+    }
     statement = insert(jobs).values(**row, **blank, created_at=now(), updated_at=now())
     with db.write() as connection:
         return _job(connection.execute(statement.returning(jobs)).mappings().one())
@@ -71,12 +77,16 @@ def read_jobs(db: Database, kind: str | None, limit: int) -> list[Job]:
     """Newest first."""
     query = select(jobs).where(jobs.c.kind == kind) if kind else select(jobs)
     with db.read() as connection:
-        return [_job(row) for row in connection.execute(query.order_by(jobs.c.id.desc()).limit(limit)).mappings()]
+        return [
+            _job(row) for row in connection.execute(query.order_by(jobs.c.id.desc()).limit(limit)).mappings()
+        ]
 
 
 def change_job(db: Database, job_id: int, only_if: Collection[JobState], /, **values: Any) -> Job | None:
     """None if the job was in none of those states."""
-    statement = update(jobs).where(jobs.c.id == job_id, jobs.c.state.in_(only_if)).values(**values, updated_at=now())
+    statement = (
+        update(jobs).where(jobs.c.id == job_id, jobs.c.state.in_(only_if)).values(**values, updated_at=now())
+    )
     with db.write() as connection:
         row = connection.execute(statement.returning(jobs)).mappings().first()
     return _job(row) if row else None

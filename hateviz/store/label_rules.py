@@ -27,7 +27,9 @@ def in_force(decisions: Iterable[Decision]) -> list[Decision]:
     """What was not undone, in the order it was made. Ties keep the order given. An undo cannot be undone."""
     ordered = sorted(decisions, key=lambda decision: decision.made_at)
     undone = {decision.undoes for decision in ordered if decision.action is Action.UNDO}
-    return [decision for decision in ordered if decision.action is not Action.UNDO and decision.id not in undone]
+    return [
+        decision for decision in ordered if decision.action is not Action.UNDO and decision.id not in undone
+    ]
 
 
 def standing_votes(decisions: Iterable[Decision]) -> list[Decision]:

@@ -30,7 +30,9 @@ class Matching:
         return select(*columns).select_from(self.source).where(*self.conditions)
 
 
-def matching(connection: Connection, dataset: Dataset, which: PostFilter, *, scored: bool = False) -> Matching:
+def matching(
+    connection: Connection, dataset: Dataset, which: PostFilter, *, scored: bool = False
+) -> Matching:
     """With `scored`, only posts that the filter's models have scored."""
     label = posts.c.original_label if which.by_original_label else posts.c.label
     conditions = [visible(dataset), *_about_the_post(connection.dialect.name, dataset, which, label)]
@@ -83,7 +85,9 @@ def _about_the_post(
     conditions: list[ColumnElement[bool]] = []
     in_dataset = select(revisions.c.id).where(revisions.c.dataset_id == dataset.id).correlate(None)
     if search := which.search.strip():
-        found = union_all(revisions_matching(dialect, search), in_dataset.where(revisions.c.post_id == search))
+        found = union_all(
+            revisions_matching(dialect, search), in_dataset.where(revisions.c.post_id == search)
+        )
         conditions.append(posts.c.revision_id.in_(found))
     if which.ids:
         conditions.append(posts.c.revision_id.in_(in_dataset.where(revisions.c.post_id.in_(which.ids))))
@@ -103,14 +107,18 @@ def _about_the_post(
     if which.reviewed is not None:
         conditions.append(posts.c.reviews > 0 if which.reviewed else posts.c.reviews == 0)
     if which.changed is not None:
-        changed = and_(posts.c.reviews > 0, func.coalesce(posts.c.label, -1) != func.coalesce(posts.c.original_label, -1))
+        changed = and_(
+            posts.c.reviews > 0, func.coalesce(posts.c.label, -1) != func.coalesce(posts.c.original_label, -1)
+        )
         conditions.append(changed if which.changed else ~changed)
     if which.statuses:
         conditions.append(or_(*(posts.c[status] for status in which.statuses)))
     return conditions
 
 
-def _about_the_score(which: PostFilter, label: ColumnElement[Any], threshold: float) -> list[ColumnElement[bool]]:
+def _about_the_score(
+    which: PostFilter, label: ColumnElement[Any], threshold: float
+) -> list[ColumnElement[bool]]:
     conditions = []
     if which.outcomes:
         conditions.append(_has_outcome(which.outcomes, label, scores.c.fair, threshold))

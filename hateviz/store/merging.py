@@ -111,7 +111,8 @@ def _merged(item: Incoming, stored: RowMapping | None) -> dict[str, Any]:
 def _described_anew(values: Mapping[str, Any], stored: RowMapping) -> bool:
     # Compared as JSON too, since a date or a NaN in the metadata does not come back equal to itself.
     return any(
-        values[name] != stored[name] and to_json(values[name]) != to_json(stored[name]) for name in _DESCRIPTION
+        values[name] != stored[name] and to_json(values[name]) != to_json(stored[name])
+        for name in _DESCRIPTION
     )
 
 
@@ -189,7 +190,8 @@ def _purged(connection: Connection, dataset: Dataset, batch: Sequence[Incoming])
     incoming = [item.post for item in batch]
     query = select(tombstones).where(
         or_(
-            (tombstones.c.dataset_id == dataset.id) & tombstones.c.post_id.in_([post.id for post in incoming]),
+            (tombstones.c.dataset_id == dataset.id)
+            & tombstones.c.post_id.in_([post.id for post in incoming]),
             tombstones.c.content_key.in_([post.content_key for post in incoming]),
             tombstones.c.photo.in_([post.photo.digest for post in incoming if post.photo]),
         )

@@ -47,14 +47,18 @@ _MODELS = select(
 def all_models(db: Database) -> list[StoredModel]:
     """Newest first."""
     with db.read() as connection:
-        return [StoredModel(**row) for row in connection.execute(_MODELS.order_by(models.c.id.desc())).mappings()]
+        return [
+            StoredModel(**row) for row in connection.execute(_MODELS.order_by(models.c.id.desc())).mappings()
+        ]
 
 
 def model_in(connection: Connection, name: str) -> StoredModel:
     if row := connection.execute(_MODELS.where(models.c.name == name)).mappings().first():
         return StoredModel(**row)
     known = ", ".join(connection.scalars(select(models.c.name).order_by(models.c.id)))
-    raise NotFoundError(f"There is no model named {name!r}." + (f" This workspace has: {known}." if known else ""))
+    raise NotFoundError(
+        f"There is no model named {name!r}." + (f" This workspace has: {known}." if known else "")
+    )
 
 
 def model_named(db: Database, name: str) -> StoredModel:
@@ -73,7 +77,9 @@ def add_model(db: Database, name: str, checkpoint_id: str, folder: str, threshol
 
 
 def name_taken(name: str) -> BadInputError:
-    return BadInputError(f"There is already a model named {name!r}. Models never change: choose another name.")
+    return BadInputError(
+        f"There is already a model named {name!r}. Models never change: choose another name."
+    )
 
 
 def rename_model(db: Database, model: StoredModel, name: str) -> None:
@@ -88,7 +94,9 @@ def saved_thresholds(db: Database, model: StoredModel) -> dict[str, SavedThresho
         return {row.use: SavedThreshold(row.value, row.basis, row.set_at) for row in rows}
 
 
-def save_threshold(db: Database, model: StoredModel, use: str, value: float, basis: Mapping[str, Any]) -> None:
+def save_threshold(
+    db: Database, model: StoredModel, use: str, value: float, basis: Mapping[str, Any]
+) -> None:
     if not 0 <= value <= 1:
         raise BadInputError(f"A threshold lies between 0 and 1, and {value} does not.")
     values = {"value": value, "basis": dict(basis), "set_at": now()}
@@ -99,7 +107,9 @@ def save_threshold(db: Database, model: StoredModel, use: str, value: float, bas
 
 def clear_threshold(db: Database, model: StoredModel, use: str) -> None:
     with db.write() as connection:
-        connection.execute(delete(thresholds).where(thresholds.c.model_id == model.id, thresholds.c.use == use))
+        connection.execute(
+            delete(thresholds).where(thresholds.c.model_id == model.id, thresholds.c.use == use)
+        )
 
 
 def promotions(db: Database) -> list[int]:

@@ -34,5 +34,7 @@ class PhotoFiles:
                 whole.write_bytes(content)
                 whole.replace(photo.path)
         except OSError as error:
-            raise WorkspaceError(f"A photo could not be stored in {self.folder}: {error.strerror}.") from error
+            raise WorkspaceError(
+                f"A photo could not be stored in {self.folder}: {error.strerror}."
+            ) from error
         return photo

@@ -75,7 +75,9 @@ class Posts:
     def tally(self) -> dict[tuple[Split | None, int | None], int]:
         """How many posts have each (split, current label)."""
         with self.db.read() as connection:
-            query = matching(connection, self.dataset, EVERYTHING).select(posts.c.split, posts.c.label, func.count())
+            query = matching(connection, self.dataset, EVERYTHING).select(
+                posts.c.split, posts.c.label, func.count()
+            )
             rows = connection.execute(query.group_by(posts.c.split, posts.c.label))
             return {(_SPLITS[split], label): count for split, label, count in rows}
 

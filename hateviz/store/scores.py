@@ -13,7 +13,9 @@ from hateviz.store.models import StoredModel
 from hateviz.store.tables import scores
 
 
-def save_scores(db: Database, model: StoredModel, dataset: Dataset, scored: Sequence[tuple[int, Score]]) -> None:
+def save_scores(
+    db: Database, model: StoredModel, dataset: Dataset, scored: Sequence[tuple[int, Score]]
+) -> None:
     """(revision id, score) pairs. Neither a model nor a revision changes, so a stored score stays."""
     rows = [
         {

@@ -4,7 +4,18 @@ import re
 import unicodedata
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Text, column, func, literal, literal_column, select, table, type_coerce
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    Text,
+    column,
+    func,
+    literal,
+    literal_column,
+    select,
+    table,
+    type_coerce,
+)
 
 from hateviz.store.tables import revisions
 
@@ -36,7 +47,9 @@ def revisions_matching(dialect: str, search: str) -> Select[Any]:
         query = query.where(revisions.c.id.in_(found))
     elif phrases:
         match = " & ".join(" <-> ".join(words) + ":*" * prefix for words, prefix in phrases)
-        query = query.where(literal_column(_INDEXED_TEXT).op("@@")(func.to_tsquery(literal_column("'simple'"), match)))
+        query = query.where(
+            literal_column(_INDEXED_TEXT).op("@@")(func.to_tsquery(literal_column("'simple'"), match))
+        )
     for term in substrings:
         cased = term.lower() != term.upper()
         text = revisions.c.text

@@ -28,7 +28,9 @@ def save_selection(db: Database, dataset: Dataset, post_ids: Sequence[str]) -> i
             positions.update((post_id, position) for post_id, position in rows)
 
     with db.write() as connection:
-        statement = upsert(connection, selections).values(dataset_id=dataset.id, digest=digest, created_at=now())
+        statement = upsert(connection, selections).values(
+            dataset_id=dataset.id, digest=digest, created_at=now()
+        )
         number = connection.scalar(statement.on_conflict_do_nothing().returning(selections.c.id))
         if number is not None and positions:
             ranked = ((rank, post_id) for rank, post_id in enumerate(ids) if post_id in positions)

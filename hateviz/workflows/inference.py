@@ -87,7 +87,9 @@ class _Process:
             kind, value = self._outcome(progress)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             self.stop()
-            raise HatevizError("The model's process stopped, perhaps for lack of memory. Try again.") from None
+            raise HatevizError(
+                "The model's process stopped, perhaps for lack of memory. Try again."
+            ) from None
         finally:
             self._turn.release()
         if kind == "error":

@@ -44,7 +44,9 @@ class _Server:
             folder, function, args, kwargs = self._requests.get()
             try:
                 self._progress("Loading the model", 0, None)
-                self._send("result", function(load(folder, default_device()), self._progress, *args, **kwargs))
+                self._send(
+                    "result", function(load(folder, default_device()), self._progress, *args, **kwargs)
+                )
             except HatevizError as error:
                 self._send("error", error)
             except Exception as error:

@@ -84,7 +84,9 @@ def check_new_name(workspace: Workspace, name: str) -> None:
 def free_name(workspace: Workspace, stem: str) -> str:
     """`stem`, or `stem-2` and so on where that is taken."""
     taken = {model.name for model in list_models(workspace)}
-    return next(name for name in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 3))) if name not in taken)
+    return next(
+        name for name in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 3))) if name not in taken
+    )
 
 
 def add_checkpoint(workspace: Workspace, source: Path, name: str | None = None) -> StoredModel:
@@ -101,7 +103,9 @@ def add_checkpoint(workspace: Workspace, source: Path, name: str | None = None) 
     return _keep(workspace, folder, manifest, name)
 
 
-def add_uploaded_checkpoint(workspace: Workspace, files: Mapping[str, IO[bytes]], name: str | None) -> StoredModel:
+def add_uploaded_checkpoint(
+    workspace: Workspace, files: Mapping[str, IO[bytes]], name: str | None
+) -> StoredModel:
     """`files` are a checkpoint's own files, or a zip of them, by file name."""
     with scratch_folder(workspace) as folder:
         for file_name, file in files.items():

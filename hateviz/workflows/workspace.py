@@ -49,11 +49,15 @@ class Workspace:
         return str(settle_setting(self.db, "uid", secrets.token_hex(8)))
 
     def posts(self, dataset: Dataset | str) -> Posts:
-        return Posts(self.db, self.photos, get_dataset(self.db, dataset) if isinstance(dataset, str) else dataset)
+        return Posts(
+            self.db, self.photos, get_dataset(self.db, dataset) if isinstance(dataset, str) else dataset
+        )
 
     def lock(self, name: str) -> FileLock:
         """A lock between processes, which the system frees if its holder dies."""
-        return FileLock(self.folder / "locks" / f"{hashlib.sha256(name.encode('utf-8', 'replace')).hexdigest()[:24]}.lock")
+        return FileLock(
+            self.folder / "locks" / f"{hashlib.sha256(name.encode('utf-8', 'replace')).hexdigest()[:24]}.lock"
+        )
 
     @contextmanager
     def importing(self, dataset: str, source: str) -> Iterator[ImportWriter]:

@@ -58,9 +58,14 @@ def test_details_read_as_no_while_the_main_label_is_no(any_workspace):
 
 def test_a_decision_sent_twice_is_stored_once_and_whole(any_workspace):
     dataset = put(any_workspace, [Post("a", "text")])
-    made = decision("ann", 1, reason="'); --", queue="errors", seen_model="m", seen_score=0.25, seen_label=True)
+    made = decision(
+        "ann", 1, reason="'); --", queue="errors", seen_model="m", seen_score=0.25, seen_label=True
+    )
     pair = any_workspace.posts("d").get("a").revision_id, made
-    assert [record(any_workspace.db, dataset, [pair, pair]), record(any_workspace.db, dataset, [pair])] == [1, 0]
+    assert [record(any_workspace.db, dataset, [pair, pair]), record(any_workspace.db, dataset, [pair])] == [
+        1,
+        0,
+    ]
     assert [past.decision for past in history(any_workspace.db, dataset, "a")] == [made]
 
 

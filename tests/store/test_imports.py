@@ -49,7 +49,10 @@ def test_nothing_shows_until_the_import_is_published(any_workspace):
     voted = Incoming(Post("b", "same"), [decision("ann", 1)])
     with any_workspace.importing("d", "a test") as writer:
         writer.add([Incoming(Post("a", "new")), voted, Incoming(Post("c", "more"))])
-        assert [(s.post.text, s.post.label) for s in any_workspace.posts("d").all()] == [("old", 0), ("same", 0)]
+        assert [(s.post.text, s.post.label) for s in any_workspace.posts("d").all()] == [
+            ("old", 0),
+            ("same", 0),
+        ]
         assert history(any_workspace.db, writer.dataset, "b") == []
         assert writer.publish().size == 3
     assert [(s.post.text, s.post.label) for s in any_workspace.posts("d").all()] == [
@@ -101,7 +104,9 @@ def test_a_changed_post_returns_to_review_and_keeps_its_history_and_place(any_wo
 def test_what_a_file_leaves_out_is_kept_unless_it_replaces(any_workspace):
     put(any_workspace, [Post("a", "text", split=Split.TEST, label=0, meta={"x": 1})])
     put(any_workspace, [Post("a", label=1, meta={"y": 2})])
-    assert any_workspace.posts("d").get("a").post == Post("a", "text", None, Split.TEST, 1, meta={"x": 1, "y": 2})
+    assert any_workspace.posts("d").get("a").post == Post(
+        "a", "text", None, Split.TEST, 1, meta={"x": 1, "y": 2}
+    )
     put(any_workspace, [Incoming(Post("a", "text"), replace=True)])
     assert any_workspace.posts("d").get("a").post == Post("a", "text")
 

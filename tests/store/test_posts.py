@@ -14,7 +14,15 @@ def posts(any_workspace):
     put(
         any_workspace,
         [
-            Post("a", "Send them HOME now", photo, Split.TRAIN, 1, {"threat": 1}, meta={'si"te': "Blog", "n": 1}),
+            Post(
+                "a",
+                "Send them HOME now",
+                photo,
+                Split.TRAIN,
+                1,
+                {"threat": 1},
+                meta={'si"te': "Blog", "n": 1},
+            ),
             Post("b", "home, send 100%", None, Split.DEV, 0, meta={'si"te': "blog", "n": 10}),
             Post("c", "homework 🐷 @you", None, Split.TEST, 1),
             Post("d", "我们回家吧 AND not", None, None, 0),
@@ -22,7 +30,9 @@ def posts(any_workspace):
         ],
     )
     put(any_workspace, [Post("z", "home")], "other")
-    put_scores(any_workspace, {"a": Score(0.99, trained_on=True, out_of_fold=0.2), "b": 0.5, "c": 1.0, "d": 0.2})
+    put_scores(
+        any_workspace, {"a": Score(0.99, trained_on=True, out_of_fold=0.2), "b": 0.5, "c": 1.0, "d": 0.2}
+    )
     put_scores(any_workspace, {"a": 0.9, "b": 0.9, "c": 0.1, "d": 0.1}, "second")
     decide(any_workspace, "d", decision("ann", 1))
     return any_workspace.posts("d")
@@ -80,7 +90,13 @@ def test_errors_come_from_out_of_fold_scores_and_the_threshold_in_force(posts, a
 
 def test_paging_visits_each_post_once_in_every_order(posts):
     selection = save_selection(posts.db, posts.dataset, ["c", "gone", "a", "d"])
-    expected = {"position": "a c d", "highest": "c d a", "lowest": "a d c", "uncertain": "a d c", "selection": "c a d"}
+    expected = {
+        "position": "a c d",
+        "highest": "c d a",
+        "lowest": "a d c",
+        "uncertain": "a d c",
+        "selection": "c a d",
+    }
     for order, ids in expected.items():
         which, seen, after = PostFilter(model="m", selection=selection), [], None
         while not seen or after:
