@@ -102,3 +102,8 @@ class Score:
     def fair(self) -> float:
         """The score by which to judge whether the model is wrong about this post."""
         return self.score if self.out_of_fold is None else self.out_of_fold
+
+    def detail_labels(self, threshold: float) -> dict[str, int]:
+        """None is yes unless the main label is. Then each is yes if that is more likely than not."""
+        flagged = self.score >= threshold
+        return {name: int(flagged and chance >= self.score / 2) for name, chance in self.details.items()}
