@@ -29,7 +29,7 @@ class JobRun:
         self.workspace = workspace
         self.folder = job_folder(workspace, job.id)
         self._id = job.id
-        self._live = dict(job.live)
+        self.live = dict(job.live)
         self._last_stage, self._last_report = "", 0.0
 
     def progress(self, stage: str, done: int, total: int | None, /) -> None:
@@ -42,8 +42,8 @@ class JobRun:
 
     def show(self, **live: Any) -> None:
         """Add JSON values to `Job.live`."""
-        self._live |= live
-        change_job(self.workspace.db, self._id, UNDER_WAY, live=self._live)
+        self.live |= live
+        change_job(self.workspace.db, self._id, UNDER_WAY, live=self.live)
 
 
 def start_job(

@@ -1,0 +1,81 @@
+"""The posts nearest to one post, by photo hash and by text."""
+
+from collections.abc import Sequence
+
+import faiss
+import numpy as np
+from numpy.typing import NDArray
+
+from hateviz.encoders.features import photo_features
+from hateviz.encoders.itq import Itq
+from hateviz.explain.reports import Precedent
+from hateviz.modeling.features import encode
+from hateviz.modeling.model import Model
+from hateviz.posts import Post
+from hateviz.progress import Progress, silent
+
+HASH_BITS = 256
+_POSTS_IN_MEMORY = 1024
+
+
+class HashIndex:
+    """Exact search by Hamming distance over hashes of −1 and 1."""
+
+    def __init__(self, bits: int) -> None:
+        self._index = faiss.IndexBinaryFlat(-(-bits // 8) * 8)
+
+    def add(self, hashes: NDArray[np.floating]) -> None:
+        self._index.add(np.packbits(hashes > 0, axis=1))
+
+    def nearest(self, hashed: NDArray[np.floating], count: int) -> list[tuple[int, int]]:
+        """(row, differing bits), nearest first."""
+        distances, rows = self._index.search(np.packbits(hashed[None] > 0, axis=1), count)
+        return [(int(row), int(bits)) for row, bits in zip(rows[0], distances[0], strict=True) if row >= 0]
+
+
+class Neighbours:
+    """Uses the model's own encoders, so that "near" means near to the model."""
+
+    def __init__(self, model: Model, posts: Sequence[Post], progress: Progress = silent) -> None:
+        self._model = model
+        written = [post for post in posts if post.text.strip()]
+        self._text_ids = [post.id for post in written]
+        self._texts = self._text_vectors(written, progress) if written else None
+        pictured = [post for post in posts if post.photo] if model.manifest.uses_photo else []
+        self._photo_ids = [post.id for post in pictured]
+        if pictured:
+            features = self._photo_features(pictured, progress)
+            self._itq = model.itq or Itq.fit(features, HASH_BITS, 0)
+            hashes = self._itq.hash(features)
+            self._photos = HashIndex(hashes.shape[1])
+            self._photos.add(hashes)
+
+    def by_text(self, post: Post, count: int) -> list[Precedent]:
+        if self._texts is None or not post.text.strip():
+            return []
+        distances = 1 - self._texts @ self._text_vectors([post], silent)[0]
+        return [Precedent(self._text_ids[row], max(float(distances[row]), 0)) for row in distances.argsort()[:count]]
+
+    def by_photo(self, post: Post, count: int) -> list[Precedent]:
+        if not (self._photo_ids and post.photo):
+            return []
+        hashed = self._itq.hash(self._photo_features([post], silent))[0]
+        return [Precedent(self._photo_ids[row], bits) for row, bits in self._photos.nearest(hashed, count)]
+
+    def _photo_features(self, posts: Sequence[Post], progress: Progress) -> NDArray[np.float32]:
+        encoder, photos = self._model.manifest.spec.inputs.photo, [post.photo for post in posts if post.photo]
+        return photo_features(encoder or "", photos, device=self._model.device, progress=progress)
+
+    def _text_vectors(self, posts: Sequence[Post], progress: Progress) -> NDArray[np.float32]:
+        options, parts = self._model.manifest.spec.inputs, []
+        for start in range(0, len(posts), _POSTS_IN_MEMORY):
+            some = posts[start : start + _POSTS_IN_MEMORY]
+            features = encode(options, some, photos=False, device=self._model.device, progress=progress)
+            found = {
+                int(row): vector
+                for rows, inputs in features.batches()
+                for row, vector in zip(rows, inputs.whole_text().numpy(), strict=True)
+            }
+            parts += [found[row] for row in range(len(some))]
+        vectors = np.stack(parts)
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9), dtype=np.float32)
