@@ -38,6 +38,9 @@ class Workspace:
         self.photos = PhotoFiles(self.folder / "photos")
         self.models_folder = self.folder / "models"
         self.backups_folder = self.folder / "backups"
+        # Files on their way to or from a browser.
+        self.exports_folder = self.folder / "exports"
+        self.incoming_folder = self.folder / "incoming"
         self.db = Database(self.url or self.folder / DATABASE_FILE)
         # Two first starts at once would race to put the new file in WAL mode, which does not wait.
         with self.lock("open"):

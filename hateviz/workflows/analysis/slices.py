@@ -1,0 +1,78 @@
+"""Where a model's errors concentrate: slices that are found, and those that a team has saved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hateviz.analysis.clusters import named_clusters
+from hateviz.analysis.groups import Group, Ints
+from hateviz.analysis.slices import Slice, find_slices
+from hateviz.progress import Progress, silent
+from hateviz.store.filters import PostFilter, SplitName
+from hateviz.store.models import StoredModel
+from hateviz.store.posts import Posts
+from hateviz.store.samples import labels_version
+from hateviz.store.saved_filters import all_filters
+from hateviz.workflows.analysis.embedding import Embedder
+from hateviz.workflows.analysis.findings import Finding, keep, recall
+from hateviz.workflows.analysis.sampling import JOB_POSTS, Sample, scored_sample, unscored_sample
+
+_TRAINING = PostFilter(splits=("train", "none"), labels=(0, 1))
+
+
+@dataclass(frozen=True, slots=True)
+class Slices:
+    found: tuple[Slice, ...]
+    whole: Group
+    notes: tuple[str, ...]
+
+
+def search_slices(
+    source: Posts, model: StoredModel, split: SplitName | None, progress: Progress = silent, *, clusters: bool = True
+) -> Slices:
+    """Over the model's stored scores. Clusters need the default encoders."""
+    version = _version(source, model)
+    sample = scored_sample(source, model, split, JOB_POSTS)
+    posts, embedder = sample.scored.posts, Embedder(progress)
+    texts = [post.text for post in posts]
+    groups = {
+        f"{kind} cluster": named_clusters(vectors, texts, f"{kind} cluster")
+        for kind, vectors in (embedder.vectors(posts) if clusters else {}).items()
+    }
+    progress("Testing slices", 0, None)
+    training = [stored.post for stored in unscored_sample(source, _TRAINING, JOB_POSTS)[0]]
+    found = find_slices(sample.scored, clusters=groups, training=training) if posts else []
+    result = Slices(tuple(found), sample.scored.whole(), (*sample.coverage.notes, *embedder.notes))
+    keep(source, _key(model, split), result, version)
+    return result
+
+
+def kept_slices(source: Posts, model: StoredModel, split: SplitName | None) -> Finding[Slices] | None:
+    return recall(source, _key(model, split), Slices, _version(source, model))
+
+
+def saved_slices(sample: Sample) -> dict[str, Ints]:
+    """The rows of the sample that each saved filter matches, where there are any."""
+    rows = {name: sample.rows(which) for name, which in all_filters(sample.source.db, sample.source.dataset).items()}
+    return {name: found for name, found in rows.items() if found.size}
+
+
+def known_slices(sample: Sample, models: Sequence[StoredModel], split: SplitName | None) -> dict[str, Ints]:
+    """The saved slices, and those last found for any of these models."""
+    known = saved_slices(sample)
+    row_of = {stored.post.id: row for row, stored in enumerate(sample.stored)}
+    for model in models:
+        kept = kept_slices(sample.source, model, split)
+        for found in kept.result.found if kept else ():
+            if rows := [row_of[post_id] for post_id in found.group.post_ids if post_id in row_of]:
+                known.setdefault(found.group.name, np.array(rows))
+    return known
+
+
+def _key(model: StoredModel, split: SplitName | None) -> str:
+    return f"slices {model.id} {split}"
+
+
+def _version(source: Posts, model: StoredModel) -> str:
+    return f"{labels_version(source.db, source.dataset)} {model.threshold}"
