@@ -1,3 +1,25 @@
-"""Score posts with hate-speech fusion models, see why, relabel the errors and retrain."""
+"""Score posts with hate-speech fusion models, see why, relabel the errors and retrain.
 
+The names in `__all__` are the public API, which docs/python.md describes. All else is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hateviz.errors import HatevizError
+
+if TYPE_CHECKING:
+    from hateviz.workflows.analyses import Analyses
+    from hateviz.workflows.scorer import Scorer, load
+
+__all__ = ["Analyses", "HatevizError", "Scorer", "__version__", "load"]
 __version__ = "0.1.0"
+
+# Imported on first use, so that `hateviz --help` does not wait for a database library.
+_MODULES = {"Analyses": "analyses", "Scorer": "scorer", "load": "scorer"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'hateviz' has no attribute {name!r}")
+    return getattr(import_module(f"hateviz.workflows.{_MODULES[name]}"), name)

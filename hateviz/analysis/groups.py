@@ -38,6 +38,11 @@ class Group:
     def false_negative_rate(self) -> Estimate | None:
         return proportion(self.confusion.false_negatives, self.positives)
 
+    def to_json(self) -> dict[str, object]:
+        names = ("error_rate", "false_positive_rate", "false_negative_rate")
+        rates = {name: rate.value if (rate := getattr(self, name)) else None for name in names}
+        return {"name": self.name, "n": self.n, **rates, "positives": self.positives}
+
 
 @dataclass(frozen=True)
 class Scored:

@@ -3,16 +3,19 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from hateviz.posts import Split
 from hateviz.progress import Progress
 
 if TYPE_CHECKING:
+    from hateviz.store.filters import SplitName
+    from hateviz.web.analysis.parts import Table
     from hateviz.workflows.workspace import Workspace
 
 Home = Annotated[
@@ -24,6 +27,7 @@ ModelName = Annotated[
     str, typer.Option("--model", help="The model's name, such as starter.", show_default=False)
 ]
 Device = Annotated[str, typer.Option("--device", help="auto (CUDA, then MPS, then CPU), cuda, mps or cpu.")]
+SplitOption = Annotated[Split | None, typer.Option("--split", help="Only this split.", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 
 
@@ -37,6 +41,36 @@ def open_workspace(home: Path | None) -> "Workspace":
     from hateviz.workflows.workspace import Workspace
 
     return Workspace(home)
+
+
+def use_device(device: str) -> None:
+    if device != "auto":
+        os.environ["HATEVIZ_DEVICE"] = device
+
+
+def split_name(split: Split | None) -> "SplitName | None":
+    return split.value if split else None
+
+
+def warn(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(line, err=True)
+
+
+def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [[" ".join(str(cell).split()) for cell in row] for row in (columns, *rows)]
+    widths = [max(len(cell) for cell in column) for column in zip(*lines, strict=True)]
+    for line in lines:
+        say("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+def print_table(table: "Table", title: str = "") -> None:
+    if title:
+        say(f"\n{title}")
+    if table.rows:
+        print_rows(table.columns, table.rows)
+    else:
+        say("None found.")
 
 
 def print_json(value: Any) -> None:

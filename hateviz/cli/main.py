@@ -2,12 +2,13 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 import hateviz
-from hateviz.cli import serve
+from hateviz.cli import accounts, analysing, explaining, exporting, importing, modelling, reviewing, serve, upkeep
 from hateviz.cli.common import Home, say, use_home
 from hateviz.errors import describe
 
@@ -15,7 +16,36 @@ app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 
-app.command("serve")(serve.serve)
+COMMANDS: dict[str, Callable[..., None]] = {
+    "serve": serve.serve,
+    "import": importing.import_posts,
+    "fetch": importing.fetch,
+    "train": modelling.train,
+    "score": modelling.score,
+    "explain": explaining.explain,
+    "evaluate": analysing.evaluate,
+    "threshold": analysing.threshold,
+    "slices": analysing.slices,
+    "groups": analysing.groups,
+    "suspects": analysing.suspects,
+    "health": analysing.health,
+    "compare": analysing.compare,
+    "report": analysing.report,
+    "label": reviewing.label,
+    "agreement": reviewing.agreement,
+    "withdraw": reviewing.withdraw,
+    "export": exporting.export,
+    "backup": upkeep.backup,
+    "restore": upkeep.restore,
+    "check": upkeep.check,
+    "purge": upkeep.purge,
+    "copy-db": upkeep.copy_db,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(command)
+app.add_typer(modelling.models, name="model")
+app.add_typer(accounts.users, name="user")
+app.add_typer(accounts.tokens, name="token")
 
 
 @app.callback(invoke_without_command=True)

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hateviz.cli.common import Device, Home, open_workspace, use_home
+from hateviz.cli.common import Device, Home, open_workspace, use_device, use_home
 from hateviz.errors import HatevizError
 from hateviz.settings import bundled
 
@@ -25,11 +25,12 @@ def serve(
 
     Example: hateviz serve --port 8600
     """
+    from hateviz.workflows.accounts import check_address
+
     use_home(home)
-    if device != "auto":
-        os.environ["HATEVIZ_DEVICE"] = device
-    with open_workspace(home):
-        pass
+    use_device(device)
+    with open_workspace(home) as workspace:
+        check_address(workspace, host)
     _check_port(host, port)
 
     script = str(bundled("app.py"))

@@ -1,7 +1,7 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +21,8 @@ _PRAGMAS = (
     "synchronous=FULL",
     "foreign_keys=ON",
     "cache_size=-32000",
+    # Without this, a purged text would survive in the file's free pages.
+    "secure_delete=ON",
     "mmap_size=0",
     "journal_size_limit=67108864",
 )
@@ -52,6 +54,25 @@ class Database:
         """A transaction that commits when the block ends. Keep it short: SQLite has one writer at a time."""
         # A transaction that began as a reader cannot wait for the write lock; it would fail at once.
         return self._transaction("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """A `read` whose statements all see the same moment, as every one does in SQLite."""
+        with self.read() as connection:
+            if not self.is_sqlite:
+                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            yield connection
+
+    def outside_transaction(self, statements: Sequence[str]) -> None:
+        """For upkeep that a database refuses inside one."""
+        try:
+            with self.engine.connect() as connection:
+                if not self.is_sqlite:
+                    connection.execution_options(isolation_level="AUTOCOMMIT")
+                for statement in statements:
+                    connection.exec_driver_sql(statement).close()
+        except DatabaseError as error:
+            raise WorkspaceError(self._explain(error)) from error
 
     def close(self) -> None:
         self.engine.dispose()

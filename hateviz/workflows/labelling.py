@@ -45,8 +45,7 @@ def label_from_table(
             lines[vote.id] = row.line
     receipt = submit(workspace, person, sent)
     problems += [(lines[decision], reason) for decision, reason in receipt.refused.items()]
-    problems.sort(key=lambda problem: problem[0] or 0)
-    return Labelled(len(receipt.stored), [f"{path.name}, line {line}: {reason}" for line, reason in problems])
+    return Labelled(len(receipt.stored), [f"{path.name}, line {line}: {reason}" for line, reason in sorted(problems)])
 
 
 def label_post(
@@ -79,10 +78,9 @@ def save_upload(workspace: Workspace, post: Post, dataset: str = UPLOADS) -> str
     return post_id
 
 
-def _vote(dataset: str, post_id: str, label: int | None, details: Mapping[str, int], **context: object) -> Sent:
-    action = Action.UNSURE if label is None else Action.VOTE
+def _vote(dataset: str, post_id: str, label: int, details: Mapping[str, int], **context: object) -> Sent:
     fields = {"id": _new_id(), "dataset": dataset, "post": post_id, "label": label, "details": dict(details)}
-    return Sent.model_validate({"action": action, "queue": "page", **fields, **context})
+    return Sent.model_validate({"action": Action.VOTE, "queue": "page", **fields, **context})
 
 
 def _submit_one(workspace: Workspace, person: Person, sent: Sent) -> str:

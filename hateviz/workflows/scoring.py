@@ -72,7 +72,7 @@ def count_unscored(workspace: Workspace, model: str, dataset: str) -> int:
 def write_scores(workspace: Workspace, model: str, dataset: str, which: PostFilter, target: Path) -> None:
     """One JSON line a post. The file appears under its name only when it is complete."""
     stored_model = get_model(workspace, model)
-    with disk_errors(f"{target} was not written"), working_folder(target.parent) as folder:
+    with disk_errors(f"{target} was not written."), working_folder(target.parent) as folder:
         with (folder / "scores").open("w", encoding="utf-8") as file:
             for batch in workspace.posts(dataset).batches(which):
                 scores = scores_of(workspace.db, stored_model, [stored.revision_id for stored in batch])

@@ -1,6 +1,7 @@
 """Check a workspace, purge a post from it, and move its tables to another database."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hateviz.errors import HatevizError
@@ -50,19 +51,24 @@ def check(workspace: Workspace, progress: Progress = silent) -> Checked:
     return Checked(len(digests), len(models), faults)
 
 
-def purge(workspace: Workspace, dataset: str, post_id: str, by: str, reason: str = "") -> Purged:
+def purge(workspace: Workspace, dataset: str, post_ids: Sequence[str], by: str, reason: str = "") -> Purged:
     """This cannot be undone. A photo that another post shows stays until that post is purged too."""
     from hateviz.encoders.cache import forget
 
     with workspace.lock(f"import {dataset}"):
-        erased = erase(workspace.db, workspace.posts(dataset).dataset, post_id, by, reason)
-    for digest in erased.photos - photos_in_use(workspace.db, erased.photos):
+        source = workspace.posts(dataset)
+        wanted = [source.get(post_id).post.id for post_id in dict.fromkeys(post_ids)]
+        erased = [erase(workspace.db, source.dataset, post_id, by, reason) for post_id in wanted]
+    photos = {photo for each in erased for photo in each.photos}
+    for digest in photos - photos_in_use(workspace.db, photos):
         workspace.photos.photo(digest).path.unlink(missing_ok=True)
     for staged in (workspace.exports_folder, workspace.incoming_folder):
         shutil.rmtree(staged, ignore_errors=True)
-    forget(erased.texts, erased.photos)
     scrub(workspace.db)
-    return Purged(erased.holders, [str(file) for file in backups_since(workspace, erased.since)])
+    forget({text for each in erased for text in each.texts}, photos)
+    holders = {holder for each in erased for holder in each.holders} - {(dataset, post_id) for post_id in wanted}
+    backups = backups_since(workspace, min(each.since for each in erased))
+    return Purged(sorted(holders), [str(file) for file in backups])
 
 
 def copy_database(workspace: Workspace, url: str, progress: Progress = silent) -> dict[str, int]:

@@ -161,3 +161,12 @@ def slice_changes(found: Sequence[SliceChange]) -> Table:
     ]
     columns = ["Slice", "Posts", "Old errors", "New errors", "Fixed", "Broken", "Change (95% interval)"]
     return Table(columns, rows, [Pick(each.name, post_ids=each.post_ids) for each in found])
+
+
+def health_sections(health: Health) -> list[tuple[str, Table]]:
+    return [
+        ("Splits", splits(health)),
+        ("Copies across splits, and conflicting labels", copies(health)),
+        ("Words that predict the label alone", shortcuts(health.shortcuts)),
+        ("Words whose meaning for the label shifts between splits", shifts(health.shifts)),
+    ]

@@ -1,0 +1,55 @@
+"""hateviz export."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hateviz.cli.common import (
+    AsJson, DatasetName, Home, SplitOption, open_workspace, print_json, progress_bar, say, warn,
+)
+
+_FORMATS = "jsonl, csv, xlsx, parquet, imagefolder, hateful-memes, hateval or label-studio."
+
+
+def export(
+    dataset: DatasetName,
+    out: Annotated[Path, typer.Option(help="The file or folder to write. A .zip takes every file.")],
+    file_format: Annotated[str | None, typer.Option("--format", help=_FORMATS)] = None,
+    split: SplitOption = None,
+    search: Annotated[str, typer.Option(help="Only posts with these words.", show_default=False)] = "",
+    saved: Annotated[str | None, typer.Option("--slice", help="Only the posts of this saved slice.")] = None,
+    changed: Annotated[bool, typer.Option("--changed", help="Only posts whose label changed.")] = False,
+    photos: Annotated[bool, typer.Option(help="Copy the photos too.")] = True,
+    ids_only: Annotated[bool, typer.Option("--ids-only", help="Leave out text and photos.")] = False,
+    model: Annotated[str | None, typer.Option(help="Add this model's stored scores.")] = None,
+    as_json: AsJson = False,
+    home: Home = None,
+) -> None:
+    """Write posts with their original label, current label and votes.
+
+    Example: hateviz export --dataset demo --format jsonl --out demo.jsonl
+    """
+    from hateviz.errors import NotFoundError
+    from hateviz.formats.writers import FORMATS
+    from hateviz.store.filters import EVERYTHING
+    from hateviz.store.saved_filters import all_filters
+    from hateviz.workflows.exporting import export_posts
+
+    suffix = out.suffix.lower().removeprefix(".")
+    chosen = file_format or (suffix if suffix in FORMATS else "jsonl")
+    with open_workspace(home) as workspace, progress_bar() as progress:
+        which = all_filters(workspace.db, workspace.posts(dataset).dataset).get(saved) if saved else EVERYTHING
+        if which is None:
+            raise NotFoundError(f"{dataset!r} has no saved slice named {saved!r}.")
+        asked = {"splits": split and (split.value,), "search": search, "changed": changed, "model": model}
+        which = which.but(**{name: value for name, value in asked.items() if value})
+        result = export_posts(
+            workspace, dataset, chosen, out, which=which, photos=photos, ids_only=ids_only, progress=progress
+        )
+    if as_json:
+        print_json(asdict(result))
+    else:
+        warn(result.warnings)
+        say(f"Wrote {result.posts:,} posts and {result.photos:,} photos to {result.path}.")

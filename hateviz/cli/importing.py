@@ -1,0 +1,128 @@
+"""hateviz import and hateviz fetch."""
+
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hateviz.cli.common import AsJson, DatasetName, Home, open_workspace, print_json, progress_bar, say, warn
+from hateviz.posts import Split
+
+if TYPE_CHECKING:
+    from hateviz.workflows.importing import ImportResult
+
+
+class Draw(StrEnum):
+    RANDOM = "random"
+    TIME = "time"
+
+
+def _column(holds: str) -> Any:
+    return typer.Option(help=f"The column with {holds}, or `none`.", metavar="COLUMN", show_default=False)
+
+
+LabelMap = Annotated[str, typer.Option(help="What label words mean: WORD=1,WORD=0,WORD=none.", show_default=False)]
+
+
+def import_posts(
+    path: Annotated[Path, typer.Argument(help="A file, a folder or a zip.", show_default=False)],
+    dataset: DatasetName,
+    split: Annotated[Split | None, typer.Option(help="Put every post in this split.")] = None,
+    images: Annotated[Path | None, typer.Option(help="The folder with the photos.")] = None,
+    file_format: Annotated[str | None, typer.Option("--format", help="Such as csv or jsonl.")] = None,
+    text_column: Annotated[str | None, _column("the text")] = None,
+    label_column: Annotated[str | None, _column("the main label")] = None,
+    id_column: Annotated[str | None, _column("the id")] = None,
+    image_column: Annotated[str | None, _column("the photo's file name")] = None,
+    split_column: Annotated[str | None, _column("the split")] = None,
+    time_column: Annotated[str | None, _column("the time")] = None,
+    reviewer_column: Annotated[str | None, _column("whose vote each row is")] = None,
+    detail_column: Annotated[list[str] | None, typer.Option(help="A detail label. Repeatable.")] = None,
+    vote_column: Annotated[list[str] | None, typer.Option(help="One person's votes. Repeatable.")] = None,
+    label_map: LabelMap = "",
+    encoding: Annotated[str | None, typer.Option(help="Such as utf-8 or cp1252.")] = None,
+    separator: Annotated[str | None, typer.Option(help="The character between cells, or `tab`.")] = None,
+    time_format: Annotated[str | None, typer.Option(help="Such as %d/%m/%Y.")] = None,
+    draw_splits: Annotated[Draw | None, typer.Option(help="Split the posts that have no split.")] = None,
+    test_days: Annotated[float | None, typer.Option(min=0, help="By time: the last days are test.")] = None,
+    ocr: Annotated[bool | None, typer.Option(help="Read a missing text from the photo. Default: if installed.")] = None,
+    as_json: AsJson = False,
+    home: Home = None,
+) -> None:
+    """Add posts to a data set, or update them by id.
+
+    Example: hateviz import posts.csv --dataset forum --label-map offensive=1,fine=0
+    """
+    from hateviz.formats.labels import parse_label_map
+    from hateviz.formats.tables import ImportOptions
+    from hateviz.workflows import importing
+
+    options = ImportOptions(
+        format=file_format,
+        split=split,
+        images=images,
+        encoding=encoding,
+        separator=separator,
+        id_column=id_column,
+        text_column=text_column,
+        label_column=label_column,
+        image_column=image_column,
+        split_column=split_column,
+        time_column=time_column,
+        reviewer_column=reviewer_column,
+        detail_columns=detail_column or (),
+        vote_columns=vote_column or (),
+        time_format=time_format,
+        label_map=parse_label_map(label_map),
+    )
+    draw = Draw.TIME if test_days and not draw_splits else draw_splits
+    with open_workspace(home) as workspace, progress_bar() as progress:
+        result = importing.import_posts(
+            workspace,
+            path,
+            dataset,
+            options,
+            draw_splits=draw.value if draw else None,
+            test_days=test_days,
+            read_photos=ocr,
+            progress=progress,
+        )
+    _report(result, as_json)
+
+
+def fetch(
+    name: Annotated[str, typer.Argument(help="harmeme, tweeteval-hate or hatecheck.", show_default=False)],
+    dataset: Annotated[str | None, typer.Option(help="The data set's name. Default: the set's own.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask after showing the licence.")] = False,
+    as_json: AsJson = False,
+    home: Home = None,
+) -> None:
+    """Download a public data set from its makers, and import it.
+
+    Example: hateviz fetch harmeme
+    """
+    import sys
+
+    from hateviz.workflows import fetching
+
+    chosen = fetching.public_set(name)
+    warn([chosen.credit, f"Licence: {chosen.licence}", "It holds real hateful material."])
+    if not yes and sys.stdin.isatty():
+        typer.confirm("Download it?", default=True, abort=True, err=True)
+    with open_workspace(home) as workspace, progress_bar() as progress:
+        result = fetching.fetch(workspace, name, dataset, progress)
+    _report(result, as_json)
+
+
+def _report(result: "ImportResult", as_json: bool) -> None:
+    if as_json:
+        print_json(asdict(result))
+        return
+    warn(result.warnings)
+    say(
+        f"{result.dataset}: {result.imported:,} imported, {result.updated:,} updated, "
+        f"{result.unchanged:,} unchanged, {result.rejected:,} rejected."
+    )
+    say(", ".join(f"{split} {count:,}" for split, count in result.splits.items()) + f"; photos {result.photos:,}.")

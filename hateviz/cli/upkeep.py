@@ -1,0 +1,106 @@
+"""hateviz backup, restore, check, purge and copy-db."""
+
+import getpass
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hateviz.cli.common import AsJson, DatasetName, Home, open_workspace, print_json, progress_bar, say, warn
+from hateviz.settings import database_url, home_folder
+
+
+def backup(
+    out: Annotated[Path | None, typer.Argument(help="A zip file or a folder. Default: the workspace's backups.")] = None,
+    out_option: Annotated[Path | None, typer.Option("--out", help="The same, as an option.")] = None,
+    home: Home = None,
+) -> None:
+    """Write the database, photos and models to one zip file, while people go on working.
+
+    Example: hateviz backup monday.zip
+    """
+    from hateviz.workflows.backups import back_up
+
+    with open_workspace(home) as workspace, progress_bar() as progress:
+        file, warnings = back_up(workspace, out or out_option, progress)
+    warn(warnings)
+    say(f"Wrote {file}.")
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="A file from `hateviz backup`.", show_default=False)], home: Home = None
+) -> None:
+    """Unpack a backup as a new workspace. An existing one is never overwritten.
+
+    Example: hateviz restore monday.zip --home restored
+    """
+    from hateviz.workflows import backups
+
+    folder = (home or home_folder()).expanduser().resolve()
+    with progress_bar() as progress:
+        backups.restore(file, folder, progress)
+    say(f"Restored into {folder}.")
+    if database_url():
+        say("Its tables are in SQLite. Unset HATEVIZ_DATABASE_URL, then move them with `hateviz copy-db`.")
+
+
+def check(as_json: AsJson = False, home: Home = None) -> None:
+    """Verify the database, every photo and every model. Exits with 1 if anything is damaged.
+
+    Example: hateviz check
+    """
+    from hateviz.workflows import upkeep
+
+    with open_workspace(home) as workspace, progress_bar() as progress:
+        found = upkeep.check(workspace, progress)
+    if as_json:
+        print_json(asdict(found))
+    else:
+        say("\n".join(found.faults) or f"The database, {found.photos:,} photos and {found.models:,} models are sound.")
+    if found.faults:
+        raise typer.Exit(1)
+
+
+def purge(
+    post_ids: Annotated[list[str], typer.Argument(metavar="ID...", help="The posts to erase.", show_default=False)],
+    dataset: DatasetName,
+    reason: Annotated[str, typer.Option(help="Why, for the tombstone.", show_default=False)] = "",
+    by: Annotated[str | None, typer.Option(help="Your name. Default: your login.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    as_json: AsJson = False,
+    home: Home = None,
+) -> None:
+    """Erase posts' text, photos and cached features for good. Their history stays, and re-import is blocked.
+
+    Example: hateviz purge demo-001 --dataset demo --reason "legal request"
+    """
+    from hateviz.workflows import upkeep
+
+    if not yes and sys.stdin.isatty():
+        typer.confirm("This cannot be undone. Go on?", abort=True, err=True)
+    with open_workspace(home) as workspace:
+        left = upkeep.purge(workspace, dataset, post_ids, by or getpass.getuser(), reason)
+    if as_json:
+        print_json(asdict(left))
+        return
+    say("Purged. Exports made earlier are not tracked, and may hold the content.")
+    for other_dataset, other_id in left.posts:
+        say(f"The post {other_id} of {other_dataset} still holds the same text or photo.")
+    for file in left.backups:
+        say(f"The backup {file} still holds the content.")
+
+
+def copy_db(
+    url: Annotated[str, typer.Argument(help="An empty database, such as postgresql://user@host/name.")], home: Home = None
+) -> None:
+    """Copy the workspace's tables to another database. Stop the app first, or later decisions stay behind.
+
+    Example: hateviz copy-db postgresql://hateviz@localhost/hateviz
+    """
+    from hateviz.workflows.upkeep import copy_database
+
+    with open_workspace(home) as workspace, progress_bar() as progress:
+        counts = copy_database(workspace, url, progress)
+    say(f"Copied {sum(counts.values()):,} rows. Set HATEVIZ_DATABASE_URL to that URL to use them.")
