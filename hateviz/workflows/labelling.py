@@ -67,11 +67,12 @@ def undo(workspace: Workspace, person: Person, dataset: str, post_id: str, decis
 
 
 def save_upload(workspace: Workspace, post: Post, dataset: str = UPLOADS) -> str:
-    """Keep a post whose photo is already among the workspace's, and return its id. Twice keeps it once."""
+    """Keep a post and return its id. Saving it twice keeps it once."""
     post_id = f"upload-{post.content_key[:12]}"
     if not (find_dataset(workspace.db, dataset) and workspace.posts(dataset).by_id([post_id])):
         with workspace.importing(dataset, "the Score page") as writer:
-            writer.add([Incoming(Post(post_id, post.text, post.photo))])
+            photo = workspace.photos.add(post.photo.path.read_bytes()) if post.photo else None
+            writer.add([Incoming(Post(post_id, post.text, photo))])
             writer.publish()
         if not workspace.posts(dataset).by_id([post_id]):
             raise BadInputError("This post was purged from the workspace, so it cannot be saved again.")

@@ -1,0 +1,20 @@
+"""The hateviz app. Start it with `hateviz serve`, or `streamlit run app.py` in a checkout."""
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from hateviz.web import server, shell
+from hateviz.web.guard import Guard
+
+
+def main() -> None:
+    """Streamlit finds pages/ beside this function's file."""
+    shell.run()
+
+
+app = st.App(
+    main,
+    routes=server.ROUTES,
+    middleware=[Middleware(Guard, routes=server.ROUTES)],
+    lifespan=server.lifespan,
+)

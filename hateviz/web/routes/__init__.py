@@ -1,0 +1,1 @@
+"""HTTP routes. None of them runs a Streamlit script."""

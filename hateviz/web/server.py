@@ -1,0 +1,38 @@
+"""The app's own routes, and what happens when it starts and stops."""
+
+import os
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import streamlit as st
+
+from hateviz.errors import HatevizError
+from hateviz.web.context import workspace
+from hateviz.web.routes import files, review, scoring, sign_in
+from hateviz.workflows.accounts import check_address
+from hateviz.workflows.demo import DEMO, add_demo_if_empty
+from hateviz.workflows.inference import stop_inference_process, use_inference_process
+from hateviz.workflows.models import STARTER
+from hateviz.workflows.scoring import start_scoring
+from hateviz.workflows.staging import sweep_staged
+
+ROUTES = [*sign_in.ROUTES, *files.ROUTES, *review.ROUTES, *scoring.ROUTES]
+
+
+@asynccontextmanager
+async def lifespan(_app: object) -> AsyncIterator[None]:
+    try:
+        check_address(workspace(), st.get_option("server.address"))
+        sweep_staged(workspace())
+        if add_demo_if_empty(workspace()):
+            start_scoring(workspace(), STARTER, DEMO, "hateviz")
+    except HatevizError as error:
+        # The server would print a traceback, however the exception was raised.
+        print(f"Error: {error}", file=sys.stderr, flush=True)
+        os._exit(1)
+    use_inference_process()
+    try:
+        yield
+    finally:
+        stop_inference_process()
