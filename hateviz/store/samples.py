@@ -119,3 +119,13 @@ def _has_a_test_copy() -> ColumnElement[bool]:
         held.c.born <= datasets.c.head,
         held.c.died > datasets.c.head,
     )
+
+
+def some_signals(source: Posts, model: StoredModel, most: int) -> list[Mapping[str, float]]:
+    """Looked up by evenly spaced revision ids, so that the cost does not grow with the data set."""
+    theirs = (scores.c.model_id == model.id) & (scores.c.dataset_id + 0 == source.dataset.id)
+    with source.db.read() as connection:
+        ids = select(posts.c.position).where(posts.c.dataset_id == source.dataset.id).limit(1)
+        first, last = (connection.scalar(ids.order_by(end)) or 0 for end in (posts.c.position, posts.c.position.desc()))
+        wanted = range(first, last + 1, (last - first) // most + 1)
+        return list(connection.scalars(select(scores.c.signals).where(theirs, scores.c.revision_id.in_(wanted))))

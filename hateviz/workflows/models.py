@@ -187,3 +187,10 @@ def _shipped_id() -> str | None:
 @lru_cache(maxsize=256)
 def _manifest(folder: Path) -> Manifest:
     return read_manifest(folder)
+
+
+def model_card(model: StoredModel) -> str | None:
+    """Markdown, for the shipped starter only: a card from elsewhere could hold links and images."""
+    if model.checkpoint_id != _shipped_id():
+        return None
+    return (bundled("models") / STARTER / "README.md").read_text(encoding="utf-8")

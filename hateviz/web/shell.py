@@ -1,0 +1,51 @@
+"""What every page has around it: the sign-in check, the menu, the pickers and one place for errors."""
+
+import logging
+from html import escape
+
+import streamlit as st
+
+from hateviz.errors import HatevizError, describe
+from hateviz.web.navigation import HOME, SCREENS
+from hateviz.web.routes.files import ASSETS
+from hateviz.web.widgets import components, place, say, visitor
+
+_log = logging.getLogger(__name__)
+
+
+def run() -> None:
+    st.set_page_config(page_icon=":material/shield:", layout="wide")
+    st.html(ASSETS / "pages.css")
+    try:
+        _run_page()
+    except HatevizError as error:
+        say.error(str(error))
+    except Exception as error:
+        _log.exception("A page failed")
+        say.error(describe(error))
+
+
+def _run_page() -> None:
+    # The guard saw only the WebSocket's opening, and a sign-in can end while it stays open.
+    person = visitor.identify()
+    if person is None:
+        say.warning("You are signed out.")
+        st.html('<a class="hv-button" href="/sign-in" target="_self">Sign in</a>')
+        return
+    screens = [screen for screen in SCREENS.values() if person.may(screen.role)]
+    pages = [
+        st.Page(screen.file, title=f"{screen.title} · hateviz", url_path=screen.name, default=screen.name == HOME)
+        for screen in screens
+    ]
+    page = st.navigation(pages, position="hidden")
+    with st.sidebar:
+        st.html('<span class="hv-brand">hateviz</span>')
+        place.pickers()
+        with st.container(key="menu"):
+            for screen in screens:
+                place.link(screen.name, screen.title, icon=screen.icon)
+        components.shield(person)
+        if person.name:
+            st.html(f'<div class="hv-note">{escape(person.name)}{f" · {person.role}" * person.has_account}</div>')
+    say.show_kept()
+    page.run()

@@ -1,0 +1,39 @@
+"""The three components written in plain JavaScript. Their code is in web/assets/."""
+
+import secrets
+from typing import Any
+
+import streamlit as st
+
+from hateviz.posts import Photo
+from hateviz.roles import Person
+from hateviz.web.context import workspace
+from hateviz.web.routes.files import ASSETS
+from hateviz.web.widgets import visitor
+
+
+def shield(person: Person) -> None:
+    remember = bool(person.name) and not person.has_account
+    _mount("shield.js", "shield", {"workspace": workspace().uid, "reviewer": person.name, "remember_name": remember})
+
+
+def photo(shown: Photo, key: str, height: int = 360) -> None:
+    _mount("photo.js", key, {"clear": f"/photos/{shown.digest}", "shielded": visitor.photo_url(shown), "height": height})
+
+
+def review_desk(settings: dict[str, Any]) -> None:
+    connection = st.session_state.setdefault("connection", secrets.token_hex(8))
+    st.html(ASSETS / "review" / "review.css")
+    _mount("review/main.js", "desk", settings | {"workspace": workspace().uid, "connection": connection})
+
+
+def _mount(script: str, key: str, data: dict[str, Any]) -> None:
+    _component(script)(data=data, key=key)
+
+
+@st.cache_resource(show_spinner=False)
+def _component(script: str) -> Any:
+    # Streamlit runs this from a blob: URL, against which a path alone would not resolve.
+    code = f'export default (await import(location.origin + "/assets/{script}")).mount;\n'
+    name = "hateviz_" + script.removesuffix(".js").replace("/", "_")
+    return st.components.v2.component(name, js=code, isolate_styles=False)

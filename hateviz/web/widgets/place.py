@@ -1,0 +1,68 @@
+"""The data set and the model that every page works on, and links that carry them along."""
+
+from typing import NoReturn, cast
+
+import streamlit as st
+
+from hateviz.store.datasets import list_datasets
+from hateviz.store.filters import PostFilter, SplitName
+from hateviz.store.models import StoredModel
+from hateviz.store.posts import Posts
+from hateviz.web.context import workspace
+from hateviz.web.navigation import SCREENS
+from hateviz.web.widgets import say, url
+from hateviz.workflows.models import active_model, get_model, list_models
+
+SPLITS = {"test": "Test", "dev": "Dev", "train": "Train", "all": "All posts"}
+_OF_A_DATASET = ("post", "filter", "after", "queue", "posts", "about", "split")
+
+
+def pickers() -> None:
+    datasets = [dataset.name for dataset in reversed(list_datasets(workspace().db))]
+    models = [model.name for model in list_models(workspace())]
+    chosen = {}
+    if datasets:
+        chosen["dataset"] = url.select("Data set", "dataset", datasets, clears=_OF_A_DATASET)
+    chosen["model"] = url.select("Model", "model", models, active_model(workspace()).name, clears=("after", "threshold"))
+    st.session_state["place"] = chosen
+
+
+def dataset_name() -> str | None:
+    return cast(str | None, st.session_state["place"].get("dataset"))
+
+
+def source() -> Posts:
+    """A link to a data set that is not here is an error: falling back to another would mislabel its posts."""
+    name = st.query_params.get("dataset") or dataset_name()
+    if name is None:
+        say.info("There are no posts yet. Import some on the Data page.")
+        st.stop()
+    posts = workspace().posts(name)
+    if posts.dataset.synthetic:
+        say.note(posts.dataset.about)
+    return posts
+
+
+def model() -> StoredModel:
+    return get_model(workspace(), st.query_params.get("model") or st.session_state["place"]["model"])
+
+
+def split_picker(posts: Posts) -> SplitName | None:
+    """Starts on test, or else dev, where there are labelled posts."""
+    held_out: tuple[SplitName, ...] = ("test", "dev")
+    labelled = (name for name in held_out if posts.page(PostFilter(splits=(name,), labels=(0, 1)), size=1).posts)
+    chosen = url.select("Split", "split", SPLITS, next(labelled, "all"))
+    return None if chosen == "all" else cast(SplitName, chosen)
+
+
+def link(screen: str, label: str, *, icon: str | None = None, **params: str) -> None:
+    """`label` is Markdown, so it is never a user's text."""
+    st.page_link(SCREENS[screen].file, label=label, icon=icon and f":material/{icon}:", query_params=_with(params))
+
+
+def go(screen: str, **params: str) -> NoReturn:
+    st.switch_page(SCREENS[screen].file, query_params=_with(params))
+
+
+def _with(params: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in (st.session_state["place"] | params).items() if value}

@@ -1,0 +1,66 @@
+"""Widgets whose value lives in the URL, so that every view can be bookmarked and shared."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import streamlit as st
+
+
+def put(**values: object) -> None:
+    """Change some parameters in one step. None removes one."""
+    merged = st.query_params.to_dict() | values
+    st.query_params.from_dict({name: str(value) for name, value in merged.items() if value is not None})
+
+
+def select(
+    label: str, name: str, options: Mapping[str, str] | Sequence[str], default: str | None = None, clears: Sequence[str] = ()
+) -> str:
+    """A select box, the one choice widget whose options are not Markdown. Changing it drops `clears`."""
+    titles = options if isinstance(options, Mapping) else {option: option for option in options}
+    key = _set(name, _known(name, titles, default))
+    return str(st.selectbox(label, list(titles), format_func=titles.__getitem__, key=key, on_change=_writer(name, clears)))
+
+
+def tabs(name: str, titles: Mapping[str, str]) -> str:
+    """Unlike with `st.tabs`, only the chosen one is computed."""
+    key = _set(name, _known(name, titles, None))
+    chosen = st.segmented_control(
+        name, list(titles), format_func=titles.__getitem__, key=key, on_change=_writer(name), required=True, label_visibility="collapsed"
+    )
+    return str(chosen)
+
+
+def several(label: str, name: str, options: Sequence[str], most: int) -> list[str]:
+    """Model names hold no line break, so one can join them."""
+    chosen = [value for value in st.query_params.get(name, "").split("\n") if value in options]
+    key = _set(name, list(dict.fromkeys(chosen))[:most])
+    return st.multiselect(
+        label, options, key=key, max_selections=most, placeholder="None", on_change=lambda: put(**{name: "\n".join(st.session_state[key]) or None})
+    )
+
+
+def toggle(label: str, name: str) -> bool:
+    key = _set(name, name in st.query_params)
+    return st.toggle(label, key=key, on_change=lambda: put(**{name: 1 if st.session_state[key] else None}))
+
+
+def share(label: str, name: str, default: float, hint: str) -> float | None:
+    """A slider from 0 to 1. None until it has been moved."""
+    try:
+        value = min(1.0, max(0.0, float(st.query_params[name])))
+    except (KeyError, ValueError):
+        value = None
+    st.slider(label, 0.0, 1.0, step=0.01, key=_set(name, default if value is None else value), on_change=_writer(name), help=hint)
+    return value
+
+
+def _known(name: str, titles: Mapping[str, str], default: str | None) -> str:
+    return next(value for value in (st.query_params.get(name), default, *titles) if value in titles)
+
+
+def _set(name: str, value: object) -> str:
+    st.session_state[f"url_{name}"] = value
+    return f"url_{name}"
+
+
+def _writer(name: str, clears: Sequence[str] = ()) -> Callable[[], None]:
+    return lambda: put(**dict.fromkeys(clears), **{name: st.session_state[f"url_{name}"]})

@@ -1,0 +1,20 @@
+"""The usual range of a model's gates over a data set, to hold one post's against."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from hateviz.store.models import StoredModel
+from hateviz.store.posts import Posts
+from hateviz.store.samples import some_signals
+
+_POSTS = 1000
+
+
+def signal_ranges(source: Posts, model: StoredModel) -> dict[str, tuple[float, float]]:
+    """The 5th and 95th percentile of each signal, over an even sample of the scored posts."""
+    values = defaultdict(list)
+    for signals in some_signals(source, model, _POSTS):
+        for name, value in signals.items():
+            values[name].append(value)
+    return {name: (float(np.quantile(found, 0.05)), float(np.quantile(found, 0.95))) for name, found in values.items()}

@@ -1,0 +1,38 @@
+"""Search and filter posts, and open one."""
+
+from typing import cast
+
+import streamlit as st
+
+from hateviz.roles import Role
+from hateviz.store.posts import Order
+from hateviz.store.saved_filters import save_filter
+from hateviz.web.widgets import jobs, place, say, url, visitor
+from hateviz.web.widgets.filter_bar import filter_bar
+from hateviz.web.widgets.post_list import post_list
+from hateviz.web.widgets.post_page import post_page
+
+ORDERS = {"position": "As imported", "highest": "Highest score", "lowest": "Lowest score", "uncertain": "Most uncertain"}
+
+st.title("Browse", anchor=False)
+source, model = place.source(), place.model()
+back = {name: st.query_params.get(name, "") for name in ("filter", "order")}
+if "post" in st.query_params:
+    place.link("browse", "Back to the list", icon="arrow_back", **back)
+    post_page(source, model, st.query_params["post"])
+    st.stop()
+
+jobs.offer_scoring(source, model)
+which = filter_bar(model)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(width=220):
+        order = url.select("Order", "order", ORDERS)
+    if visitor.person().may(Role.LEAD):
+        with st.popover("Save as a slice"), st.form("slice", border=False):
+            name = st.text_input("Slice's name")
+            if st.form_submit_button("Save"):
+                with say.attempt():
+                    save_filter(source.db, source.dataset, name.strip(), which)
+                    say.done("Saved. The Slices page now measures it.")
+title = f"Browse: {which.search}" if which.search else "Chosen in Browse"
+post_list(source, which, model, title, None if order == "position" else cast(Order, order), **back)

@@ -1,0 +1,44 @@
+"""Import, download and export posts."""
+
+import streamlit as st
+
+from hateviz.store.contents import past_imports
+from hateviz.store.datasets import list_datasets
+from hateviz.store.jobs import JobState
+from hateviz.web.context import workspace
+from hateviz.web.widgets import jobs, place, say, url, visitor
+from hateviz.web.widgets.exporter import exporter
+from hateviz.web.widgets.importer import importer, outcome
+from hateviz.workflows.fetching import PUBLIC_SETS, fetching_job
+from hateviz.workflows.jobs import latest_job, start_job
+
+st.title("Data", anchor=False)
+view = url.tabs("view", {"import": "Import", "public": "Public sets", "export": "Export", "sets": "Your data sets"})
+if view == "import":
+    importer()
+elif view == "export":
+    exporter(place.source(), place.model())
+elif view == "public":
+    say.note("Each is downloaded from its makers' repository on GitHub, and holds real hateful material.")
+    for name, public in PUBLIC_SETS.items():
+        with st.container(border=True):
+            st.text(f"{public.credit}\nLicence: {public.licence}")
+            job = latest_job(workspace(), fetching_job, name=name)
+            if job and job.state is JobState.DONE:
+                outcome(job)
+            elif job:
+                jobs.follow(job)
+            elif st.button(f"Download {name}"):
+                start_job(workspace(), f"Download {name}", visitor.person().name, fetching_job, name=name)
+                st.rerun()
+else:
+    source = place.source()
+    sets = [{"Name": each.name, "Posts": each.size, "Detail labels": ", ".join(each.detail_labels), "About": each.about} for each in list_datasets(source.db)]
+    st.dataframe(sets, hide_index=True)
+    st.subheader("Imports into the chosen set", anchor=False)
+    counts = ("imported", "updated", "unchanged", "rejected")
+    imports = [
+        {"When (UTC)": f"{past.started_at:%Y-%m-%d %H:%M}", "From": past.source} | {name.capitalize(): past.summary.get(name) for name in counts}
+        for past in past_imports(source.db, source.dataset)
+    ]
+    st.dataframe(imports, hide_index=True)

@@ -1,0 +1,21 @@
+"""Agreement, throughput, guidelines and the team's settings."""
+
+import streamlit as st
+
+from hateviz.roles import Role
+from hateviz.web.widgets import place, team_views, url, visitor
+
+VIEWS = {"work": "Agreement and throughput", "guidelines": "Guidelines", "withdraw": "Withdraw decisions", "words": "Masked words"}
+
+st.title("Team", anchor=False)
+view = url.tabs("view", VIEWS | ({"accounts": "Accounts"} if visitor.person().may(Role.ADMIN) else {}))
+if view == "work":
+    team_views.work(place.source())
+elif view == "guidelines":
+    team_views.guidelines(place.source())
+elif view == "withdraw":
+    team_views.withdrawal(place.source())
+elif view == "words":
+    team_views.masked_words()
+else:
+    team_views.accounts()
