@@ -12,7 +12,9 @@ BLUE, RED = "#2f6fd0", "#d6453d"
 
 def histograms(path: Path, labels: np.ndarray, panels: Mapping[str, np.ndarray]) -> None:
     figure = Figure(figsize=(10, 2.8), layout="constrained")
-    for axes, (name, scores) in zip(figure.subplots(1, len(panels), sharey=True), panels.items(), strict=True):
+    for axes, (name, scores) in zip(
+        figure.subplots(1, len(panels), sharey=True), panels.items(), strict=True
+    ):
         for label, colour, title in ((0, BLUE, "benign"), (1, RED, "harmful")):
             axes.hist(scores[labels == label], np.linspace(0, 1, 21), color=colour, alpha=0.6, label=title)
         axes.set_title(name, fontsize=10)

@@ -29,7 +29,12 @@ def paired(labels: np.ndarray, old: np.ndarray, new: np.ndarray) -> dict:
     low, high = np.percentile(changes, (2.5, 97.5)).round(4).tolist()
     rarer = min((changes <= 0).sum(), (changes >= 0).sum())
     change = summary(labels, new)["mean"] - summary(labels, old)["mean"]
-    return {"mean": round(change, 4), "low": low, "high": high, "p": min(1, 2 * (rarer + 1) / (RESAMPLES + 1))}
+    return {
+        "mean": round(change, 4),
+        "low": low,
+        "high": high,
+        "p": min(1, 2 * (rarer + 1) / (RESAMPLES + 1)),
+    }
 
 
 def shown(figure: dict, sign: str = "") -> str:

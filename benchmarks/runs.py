@@ -28,7 +28,12 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
 
 
 def trained(
-    run: str, recipe: Recipe, train_posts: Sequence[Post], dev_posts: Sequence[Post], seed: int, **options: Any
+    run: str,
+    recipe: Recipe,
+    train_posts: Sequence[Post],
+    dev_posts: Sequence[Post],
+    seed: int,
+    **options: Any,
 ) -> Model:
     """The model that `hateviz train` would make, less its out-of-fold scores. A changed recipe trains anew."""
     version = hashlib.sha256(settle(recipe)[0].model_dump_json(exclude={"description"}).encode()).hexdigest()

@@ -17,7 +17,13 @@ with left:
         blur=st.toggle("Blur photos", look.blur, key=f"blur_{person.name}"),
         grey=st.toggle("Show photos in grey", look.grey, key=f"grey_{person.name}"),
         mask=st.toggle("Mask the words on the team's list", look.mask, key=f"mask_{person.name}"),
-        break_minutes=st.number_input("Minutes between break reminders, or 0 for none", 0, 480, look.break_minutes, key=f"break_{person.name}"),
+        break_minutes=st.number_input(
+            "Minutes between break reminders, or 0 for none",
+            0,
+            480,
+            look.break_minutes,
+            key=f"break_{person.name}",
+        ),
     )
     if chosen != look:
         save_preferences(workspace(), person.name, chosen)

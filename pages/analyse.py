@@ -20,7 +20,12 @@ with columns[0]:
 with columns[1]:
     beside = [others[name] for name in url.several("Beside", "beside", list(others), 2)]
 with columns[2]:
-    moved = url.share("Threshold", "threshold", model.threshold, "Try one out. The Thresholds view saves one, chosen on dev.")
+    moved = url.share(
+        "Threshold",
+        "threshold",
+        model.threshold,
+        "Try one out. The Thresholds view saves one, chosen on dev.",
+    )
 with columns[3]:
     report_button(source.dataset.name, model.name, split)
 
@@ -29,10 +34,14 @@ if model not in models:
     st.stop()
 tallies = tally_models(source, models, split, CHART_POSTS)
 if not tallies[0].current.n:
-    say.info("No post of this split has both a label and a score. Choose another split, or label some in Review.")
+    say.info(
+        "No post of this split has both a label and a score. Choose another split, or label some in Review."
+    )
     st.stop()
 measured = [
-    figures_at(tally, each.threshold if moved is None else moved) for tally, each in zip(tallies, models, strict=True) if tally.current.n
+    figures_at(tally, each.threshold if moved is None else moved)
+    for tally, each in zip(tallies, models, strict=True)
+    if tally.current.n
 ]
 
 view = url.tabs("view", VIEWS)

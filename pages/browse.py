@@ -12,7 +12,12 @@ from hateviz.web.widgets.filter_bar import filter_bar
 from hateviz.web.widgets.post_list import post_list
 from hateviz.web.widgets.post_page import post_page
 
-ORDERS = {"position": "As imported", "highest": "Highest score", "lowest": "Lowest score", "uncertain": "Most uncertain"}
+ORDERS = {
+    "position": "As imported",
+    "highest": "Highest score",
+    "lowest": "Lowest score",
+    "uncertain": "Most uncertain",
+}
 
 st.title("Browse", anchor=False)
 source, model = place.source(), place.model()

@@ -36,7 +36,9 @@ if not all(scored):
 result = compare_models(source, old, new, split, PAGE_POSTS)
 say.notes([f"Old is {old.name}. New is {new.name}, the model chosen in the sidebar.", *result.coverage.notes])
 if not result.panels:
-    say.info("No post of this split has a label and both scores. Choose another split, or label some in Review.")
+    say.info(
+        "No post of this split has a label and both scores. Choose another split, or label some in Review."
+    )
 for panel in result.panels:
     found = panel.comparison
     st.subheader(f"{panel.title}: {found.n:,} posts", anchor=False)
@@ -51,10 +53,20 @@ for panel in result.panels:
     with right:
         figures.table(source, tables.differences(panel), f"differences_{panel.key}")
 if result.panels and all(panel.key != "audit" for panel in result.panels):
-    place.link("review", "Review the random audit sample, for labels that favour neither model", icon="casino", queue="audit")
+    place.link(
+        "review",
+        "Review the random audit sample, for labels that favour neither model",
+        icon="casino",
+        queue="audit",
+    )
 
 st.subheader("By slice", anchor=False)
 if result.slices:
     figures.chart(source, group_charts.changes(result.slices), "changes")
-figures.table(source, tables.slice_changes(result.slices), "changes_table", "Find or save slices on the Slices page, and they appear here.")
+figures.table(
+    source,
+    tables.slice_changes(result.slices),
+    "changes_table",
+    "Find or save slices on the Slices page, and they appear here.",
+)
 figures.opened_posts(source, new)

@@ -13,7 +13,9 @@ from hateviz.workflows.fetching import PUBLIC_SETS, fetching_job
 from hateviz.workflows.jobs import latest_job, start_job
 
 st.title("Data", anchor=False)
-view = url.tabs("view", {"import": "Import", "public": "Public sets", "export": "Export", "sets": "Your data sets"})
+view = url.tabs(
+    "view", {"import": "Import", "public": "Public sets", "export": "Export", "sets": "Your data sets"}
+)
 if view == "import":
     importer()
 elif view == "export":
@@ -33,12 +35,21 @@ elif view == "public":
                 st.rerun()
 else:
     source = place.source()
-    sets = [{"Name": each.name, "Posts": each.size, "Detail labels": ", ".join(each.detail_labels), "About": each.about} for each in list_datasets(source.db)]
+    sets = [
+        {
+            "Name": each.name,
+            "Posts": each.size,
+            "Detail labels": ", ".join(each.detail_labels),
+            "About": each.about,
+        }
+        for each in list_datasets(source.db)
+    ]
     st.dataframe(sets, hide_index=True)
     st.subheader("Imports into the chosen set", anchor=False)
     counts = ("imported", "updated", "unchanged", "rejected")
     imports = [
-        {"When (UTC)": f"{past.started_at:%Y-%m-%d %H:%M}", "From": past.source} | {name.capitalize(): past.summary.get(name) for name in counts}
+        {"When (UTC)": f"{past.started_at:%Y-%m-%d %H:%M}", "From": past.source}
+        | {name.capitalize(): past.summary.get(name) for name in counts}
         for past in past_imports(source.db, source.dataset)
     ]
     st.dataframe(imports, hide_index=True)

@@ -14,7 +14,9 @@ st.title("Health", anchor=False)
 source, model = place.source(), place.model()
 name = source.dataset.name
 if url.tabs("view", {"report": "Copies and shortcuts", "suspects": "Suspect labels"}) == "report":
-    say.note("Copies across splits, conflicting labels, and words that give the label away. Click a row to list its posts.")
+    say.note(
+        "Copies across splits, conflicting labels, and words that give the label away. Click a row to list its posts."
+    )
     if report := finding(kept_health(source), "Check the data", health_job, dataset=name):
         say.notes(report.notes)
         for at, (title, table) in enumerate(tables.health_sections(report.health)):
@@ -22,10 +24,14 @@ if url.tabs("view", {"report": "Copies and shortcuts", "suspects": "Suspect labe
             figures.table(source, table, f"health_{at}")
 else:
     say.note("Labels that look wrong to classifiers that never saw them. It needs no trained model.")
-    if suspects := finding(kept_suspects(source, None), "Look for suspect labels", suspects_job, dataset=name, split=None):
+    if suspects := finding(
+        kept_suspects(source, None), "Look for suspect labels", suspects_job, dataset=name, split=None
+    ):
         say.notes([f"The most suspect of {suspects.checked:,} labels.", *suspects.notes])
         place.link("review", "Review them, most suspect first", icon="keyboard", queue="suspects")
         top = suspects.ranked[:SHOWN]
         stored = source.by_id([suspect.id for suspect in top])
-        post_list.rows([(stored[each.id], f"suspicion {each.score:.2f}") for each in top if each.id in stored])
+        post_list.rows(
+            [(stored[each.id], f"suspicion {each.score:.2f}") for each in top if each.id in stored]
+        )
 figures.opened_posts(source, model)

@@ -43,7 +43,13 @@ elif view == "about":
         models.write_checkpoint_zip(workspace(), model, file)
         return file.getvalue()
 
-    say.notes([f"{model.name}: {manifest.spec.description}", f"Seed {manifest.seed}, epoch {manifest.best_epoch}.", *manifest.notes])
+    say.notes(
+        [
+            f"{model.name}: {manifest.spec.description}",
+            f"Seed {manifest.seed}, epoch {manifest.best_epoch}.",
+            *manifest.notes,
+        ]
+    )
     with st.container(horizontal=True):
         promotion_buttons(model)
         st.download_button("Download the checkpoint", packed, f"hateviz-{manifest.id}.zip", on_click="ignore")

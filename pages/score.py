@@ -12,7 +12,10 @@ from hateviz.workflows.labelling import UPLOADS, label_post, save_upload
 
 st.title("Score", anchor=False)
 model = place.model()
-if visitor.person().may(Role.LEAD) and url.tabs("view", {"post": "One post", "file": "A file of posts"}) == "file":
+if (
+    visitor.person().may(Role.LEAD)
+    and url.tabs("view", {"post": "One post", "file": "A file of posts"}) == "file"
+):
     importer(always_score=True)
     st.stop()
 
@@ -37,7 +40,9 @@ with right:
         del st.session_state["saving"]
         post_id = save_upload(workspace(), post)
         if label is not None:
-            label_post(workspace(), person, UPLOADS, post_id, label, seen_model=model.name, seen_score=found.score)
+            label_post(
+                workspace(), person, UPLOADS, post_id, label, seen_model=model.name, seen_score=found.score
+            )
         say.success(f"Saved in the data set “{UPLOADS}” as {LABEL_NAMES[label]}.")
         place.link("browse", "Open it", icon="open_in_full", dataset=UPLOADS, post=post_id)
 explanation.reasons(model, post, found)

@@ -24,13 +24,26 @@ with right:
     split = place.split_picker(source)
 
 if view == "found":
-    say.note("Words, phrases, metadata values and clusters with more errors than chance explains, at a 5% false discovery rate.")
+    say.note(
+        "Words, phrases, metadata values and clusters with more errors than chance explains, at a 5% false discovery rate."
+    )
     kept = kept_slices(source, model, split)
-    if result := finding(kept, "Find slices", slices_job, dataset=source.dataset.name, model=model.name, split=split):
+    if result := finding(
+        kept, "Find slices", slices_job, dataset=source.dataset.name, model=model.name, split=split
+    ):
         say.notes(result.notes)
         if result.found:
-            figures.chart(source, group_charts.rates([one.group for one in result.found], result.whole, "error_rate"), "found")
-        figures.table(source, tables.slices(result.found), "found_table", "No slice stands out. A larger split can show smaller ones.")
+            figures.chart(
+                source,
+                group_charts.rates([one.group for one in result.found], result.whole, "error_rate"),
+                "found",
+            )
+        figures.table(
+            source,
+            tables.slices(result.found),
+            "found_table",
+            "No slice stands out. A larger split can show smaller ones.",
+        )
 else:
     sample = scored_sample(source, model, split, PAGE_POSTS)
     scored, title, measure = sample.scored, "Slice", "error_rate"
@@ -46,7 +59,9 @@ else:
             groups = facets.break_down(scored, title)
     else:
         groups = [scored.group(name, rows) for name, rows in saved_slices(sample).items()]
-        empty = "No saved slice has posts in this split. Filter posts in Browse, then press “Save as a slice”."
+        empty = (
+            "No saved slice has posts in this split. Filter posts in Browse, then press “Save as a slice”."
+        )
         if names := list(all_filters(source.db, source.dataset)):
             with middle.popover("Remove one", width="stretch"):
                 name = st.selectbox("Slice", names)

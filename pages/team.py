@@ -5,7 +5,12 @@ import streamlit as st
 from hateviz.roles import Role
 from hateviz.web.widgets import place, team_views, url, visitor
 
-VIEWS = {"work": "Agreement and throughput", "guidelines": "Guidelines", "withdraw": "Withdraw decisions", "words": "Masked words"}
+VIEWS = {
+    "work": "Agreement and throughput",
+    "guidelines": "Guidelines",
+    "withdraw": "Withdraw decisions",
+    "words": "Masked words",
+}
 
 st.title("Team", anchor=False)
 view = url.tabs("view", VIEWS | ({"accounts": "Accounts"} if visitor.person().may(Role.ADMIN) else {}))

@@ -9,8 +9,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hateviz.cli.common import (
-    AsJson, DatasetName, Device, Home, ModelName, SplitOption, print_json, print_table, progress_bar, say,
-    split_name, use_device, warn,
+    AsJson,
+    DatasetName,
+    Device,
+    Home,
+    ModelName,
+    SplitOption,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+    split_name,
+    use_device,
+    warn,
 )
 from hateviz.errors import BadInputError
 from hateviz.posts import Split
@@ -58,7 +69,9 @@ def threshold(
     use: Annotated[str, typer.Option(help="down-rank, review, tell-author, warn-reader or main.")],
     precision: Annotated[float | None, typer.Option(min=0, max=1, help="The least precision.")] = None,
     recall: Annotated[float | None, typer.Option(min=0, max=1, help="The least recall.")] = None,
-    budget: Annotated[float | None, typer.Option(min=0, max=1, help="The largest share of posts flagged.")] = None,
+    budget: Annotated[
+        float | None, typer.Option(min=0, max=1, help="The largest share of posts flagged.")
+    ] = None,
     as_json: AsJson = False,
     home: Home = None,
 ) -> None:
@@ -77,11 +90,17 @@ def threshold(
     if as_json:
         print_json(asdict(point))
     else:
-        say(f"Threshold {point.threshold:.3f}. On dev: precision {rate(point.precision)}, recall {rate(point.recall)}.")
+        say(
+            f"Threshold {point.threshold:.3f}. On dev: precision {rate(point.precision)}, recall {rate(point.recall)}."
+        )
 
 
 def slices(
-    model: ModelName, dataset: DatasetName, split: SplitOption = None, as_json: AsJson = False, home: Home = None
+    model: ModelName,
+    dataset: DatasetName,
+    split: SplitOption = None,
+    as_json: AsJson = False,
+    home: Home = None,
 ) -> None:
     """Find the words, phrases, metadata values and clusters where errors concentrate.
 
@@ -94,7 +113,9 @@ def slices(
     warn(result.notes)
     if as_json:
         extra = ("kind", "q_value", "error_rate_elsewhere", "merged", "training_posts", "training_hate")
-        print_json([one.group.to_json() | {name: getattr(one, name) for name in extra} for one in result.found])
+        print_json(
+            [one.group.to_json() | {name: getattr(one, name) for name in extra} for one in result.found]
+        )
     else:
         print_table(tables.slices(result.found))
 

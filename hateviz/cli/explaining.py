@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hateviz.cli.common import (
-    AsJson, Device, Home, ModelName, open_workspace, print_json, print_rows, progress_bar, say, use_device,
+    AsJson,
+    Device,
+    Home,
+    ModelName,
+    open_workspace,
+    print_json,
+    print_rows,
+    progress_bar,
+    say,
+    use_device,
 )
 from hateviz.errors import BadInputError
 from hateviz.posts import LABEL_NAMES, Post
@@ -20,9 +29,13 @@ def explain(
     model: ModelName,
     text: Annotated[str | None, typer.Option(help="The post's text.")] = None,
     image: Annotated[Path | None, typer.Option(help="The post's photo.")] = None,
-    dataset: Annotated[str | None, typer.Option(help="Also list the nearest training posts of this set.")] = None,
+    dataset: Annotated[
+        str | None, typer.Option(help="Also list the nearest training posts of this set.")
+    ] = None,
     post_id: Annotated[str | None, typer.Option("--post", help="Start from this post of --dataset.")] = None,
-    heat_map: Annotated[bool, typer.Option("--heat-map", help="Also occlude the photo, patch by patch.")] = False,
+    heat_map: Annotated[
+        bool, typer.Option("--heat-map", help="Also occlude the photo, patch by patch.")
+    ] = False,
     quick: Annotated[bool, typer.Option("--quick", help="Leave out gradients and deletions.")] = False,
     device: Device = "auto",
     as_json: AsJson = False,
@@ -42,7 +55,9 @@ def explain(
     more: dict[str, Any] = {}
     with open_workspace(home) as workspace, progress_bar() as progress:
         post = workspace.posts(dataset).get(post_id).post if dataset and post_id else Post("")
-        post = replace(post, text=post.text if text is None else text, photo=photo_at(image) if image else post.photo)
+        post = replace(
+            post, text=post.text if text is None else text, photo=photo_at(image) if image else post.photo
+        )
         found = explaining.explain_post(workspace, model, post, progress, in_depth=not quick)
         threshold = get_model(workspace, model).threshold
         if heat_map:
@@ -77,7 +92,12 @@ def _print(found: "Explanation", threshold: float) -> None:
         print_rows(
             ("word", "attention", "gradients", "deletion"),
             [
-                (word.text, cell(word.attention, ".3f"), cell(word.attribution, "+.3f"), cell(word.deletion, "+.3f"))
+                (
+                    word.text,
+                    cell(word.attention, ".3f"),
+                    cell(word.attribution, "+.3f"),
+                    cell(word.deletion, "+.3f"),
+                )
                 for word in found.words
             ],
         )

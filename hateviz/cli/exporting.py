@@ -7,7 +7,15 @@ from typing import Annotated
 import typer
 
 from hateviz.cli.common import (
-    AsJson, DatasetName, Home, SplitOption, open_workspace, print_json, progress_bar, say, warn,
+    AsJson,
+    DatasetName,
+    Home,
+    SplitOption,
+    open_workspace,
+    print_json,
+    progress_bar,
+    say,
+    warn,
 )
 
 _FORMATS = "jsonl, csv, xlsx, parquet, imagefolder, hateful-memes, hateval or label-studio."
@@ -40,7 +48,9 @@ def export(
     suffix = out.suffix.lower().removeprefix(".")
     chosen = file_format or (suffix if suffix in FORMATS else "jsonl")
     with open_workspace(home) as workspace, progress_bar() as progress:
-        which = all_filters(workspace.db, workspace.posts(dataset).dataset).get(saved) if saved else EVERYTHING
+        which = (
+            all_filters(workspace.db, workspace.posts(dataset).dataset).get(saved) if saved else EVERYTHING
+        )
         if which is None:
             raise NotFoundError(f"{dataset!r} has no saved slice named {saved!r}.")
         asked = {"splits": split and (split.value,), "search": search, "changed": changed, "model": model}

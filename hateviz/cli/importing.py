@@ -23,7 +23,9 @@ def _column(holds: str) -> Any:
     return typer.Option(help=f"The column with {holds}, or `none`.", metavar="COLUMN", show_default=False)
 
 
-LabelMap = Annotated[str, typer.Option(help="What label words mean: WORD=1,WORD=0,WORD=none.", show_default=False)]
+LabelMap = Annotated[
+    str, typer.Option(help="What label words mean: WORD=1,WORD=0,WORD=none.", show_default=False)
+]
 
 
 def import_posts(
@@ -47,7 +49,9 @@ def import_posts(
     time_format: Annotated[str | None, typer.Option(help="Such as %d/%m/%Y.")] = None,
     draw_splits: Annotated[Draw | None, typer.Option(help="Split the posts that have no split.")] = None,
     test_days: Annotated[float | None, typer.Option(min=0, help="By time: the last days are test.")] = None,
-    ocr: Annotated[bool | None, typer.Option(help="Read a missing text from the photo. Default: if installed.")] = None,
+    ocr: Annotated[
+        bool | None, typer.Option(help="Read a missing text from the photo. Default: if installed.")
+    ] = None,
     as_json: AsJson = False,
     home: Home = None,
 ) -> None:
@@ -125,4 +129,7 @@ def _report(result: "ImportResult", as_json: bool) -> None:
         f"{result.dataset}: {result.imported:,} imported, {result.updated:,} updated, "
         f"{result.unchanged:,} unchanged, {result.rejected:,} rejected."
     )
-    say(", ".join(f"{split} {count:,}" for split, count in result.splits.items()) + f"; photos {result.photos:,}.")
+    say(
+        ", ".join(f"{split} {count:,}" for split, count in result.splits.items())
+        + f"; photos {result.photos:,}."
+    )

@@ -8,7 +8,17 @@ from typing import Annotated
 import typer
 
 import hateviz
-from hateviz.cli import accounts, analysing, explaining, exporting, importing, modelling, reviewing, serve, upkeep
+from hateviz.cli import (
+    accounts,
+    analysing,
+    explaining,
+    exporting,
+    importing,
+    modelling,
+    reviewing,
+    serve,
+    upkeep,
+)
 from hateviz.cli.common import Home, say, use_home
 from hateviz.errors import describe
 

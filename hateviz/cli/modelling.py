@@ -7,8 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hateviz.cli.common import (
-    AsJson, DatasetName, Device, Home, ModelName, SplitOption, open_workspace, print_json, print_rows,
-    progress_bar, say, use_device,
+    AsJson,
+    DatasetName,
+    Device,
+    Home,
+    ModelName,
+    SplitOption,
+    open_workspace,
+    print_json,
+    print_rows,
+    progress_bar,
+    say,
+    use_device,
 )
 from hateviz.errors import BadInputError
 
@@ -25,7 +35,9 @@ class EngineName(StrEnum):
 
 
 def train(
-    dataset: Annotated[list[str], typer.Option(help="A data set to learn from. Repeatable.", show_default=False)],
+    dataset: Annotated[
+        list[str], typer.Option(help="A data set to learn from. Repeatable.", show_default=False)
+    ],
     name: Annotated[str, typer.Option(help="The new model's name.", show_default=False)],
     recipe: Annotated[str | None, typer.Option(help="A recipe's name or TOML file. Default: fast.")] = None,
     parent: Annotated[str | None, typer.Option("--from", help="Continue from this model.")] = None,
@@ -54,7 +66,14 @@ def train(
         shutil.rmtree(state, ignore_errors=True)
     model = trained.model
     if as_json:
-        print_json({"name": model.name, "id": model.checkpoint_id, "threshold": model.threshold, "notes": trained.notes})
+        print_json(
+            {
+                "name": model.name,
+                "id": model.checkpoint_id,
+                "threshold": model.threshold,
+                "notes": trained.notes,
+            }
+        )
     else:
         say("\n".join([*trained.notes, f"Trained {model.name}. Its threshold is {model.threshold:.3f}."]))
 
@@ -66,8 +85,12 @@ def score(
     out: Annotated[Path | None, typer.Option(help="Also write the scores to this JSONL file.")] = None,
     device: Device = "auto",
     engine: Annotated[EngineName, typer.Option(help="Score here, or on a Ray cluster.")] = EngineName.LOCAL,
-    address: Annotated[str | None, typer.Option(envvar="RAY_ADDRESS", help="The Ray cluster's HOST:PORT.")] = None,
-    workers: Annotated[int | None, typer.Option(min=1, help="Ray actors. Default: one a GPU, or one a node.")] = None,
+    address: Annotated[
+        str | None, typer.Option(envvar="RAY_ADDRESS", help="The Ray cluster's HOST:PORT.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Ray actors. Default: one a GPU, or one a node.")
+    ] = None,
     as_json: AsJson = False,
     home: Home = None,
 ) -> None:
@@ -131,7 +154,9 @@ def add(
 
 
 @models.command("save")
-def save(name: Name, out: Annotated[Path, typer.Option(help="The zip file to write.")], home: Home = None) -> None:
+def save(
+    name: Name, out: Annotated[Path, typer.Option(help="The zip file to write.")], home: Home = None
+) -> None:
     """Write a model's checkpoint as a zip."""
     from hateviz.workflows.disk import disk_errors
     from hateviz.workflows.models import get_model, write_checkpoint_zip

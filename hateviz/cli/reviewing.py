@@ -31,13 +31,18 @@ def label(
     from hateviz.formats.tables import ImportOptions
     from hateviz.workflows.labelling import label_from_table
 
-    person, options = Person(checked_name(reviewer), Role.REVIEWER), ImportOptions(label_map=parse_label_map(label_map))
+    person, options = (
+        Person(checked_name(reviewer), Role.REVIEWER),
+        ImportOptions(label_map=parse_label_map(label_map)),
+    )
     with open_workspace(home) as workspace:
         result = label_from_table(workspace, person, file, dataset, options)
     if result.problems and not result.recorded:
         raise BadInputError(f"None of the {len(result.problems):,} rows was recorded. {result.problems[0]}")
     if as_json:
-        print_json({"recorded": result.recorded, "rejected": len(result.problems), "warnings": result.problems})
+        print_json(
+            {"recorded": result.recorded, "rejected": len(result.problems), "warnings": result.problems}
+        )
     else:
         warn(result.problems)
         say(f"Recorded {result.recorded:,} decisions, and rejected {len(result.problems):,} rows.")
@@ -58,7 +63,10 @@ def agreement(dataset: DatasetName, as_json: AsJson = False, home: Home = None) 
         say("No post has votes from two reviewers yet.")
     else:
         say(f"Alpha {_shown(found.alpha)} over {found.posts:,} posts, {found.unanimous:,} of them unanimous.")
-        rows = [(pair.first, pair.second, pair.posts, f"{pair.same:.1%}", _shown(pair.kappa)) for pair in found.pairs]
+        rows = [
+            (pair.first, pair.second, pair.posts, f"{pair.same:.1%}", _shown(pair.kappa))
+            for pair in found.pairs
+        ]
         print_rows(("reviewer", "reviewer", "posts", "same", "kappa"), rows)
 
 

@@ -13,7 +13,9 @@ from hateviz.settings import database_url, home_folder
 
 
 def backup(
-    out: Annotated[Path | None, typer.Argument(help="A zip file or a folder. Default: the workspace's backups.")] = None,
+    out: Annotated[
+        Path | None, typer.Argument(help="A zip file or a folder. Default: the workspace's backups.")
+    ] = None,
     out_option: Annotated[Path | None, typer.Option("--out", help="The same, as an option.")] = None,
     home: Home = None,
 ) -> None:
@@ -30,7 +32,8 @@ def backup(
 
 
 def restore(
-    file: Annotated[Path, typer.Argument(help="A file from `hateviz backup`.", show_default=False)], home: Home = None
+    file: Annotated[Path, typer.Argument(help="A file from `hateviz backup`.", show_default=False)],
+    home: Home = None,
 ) -> None:
     """Unpack a backup as a new workspace. An existing one is never overwritten.
 
@@ -58,13 +61,18 @@ def check(as_json: AsJson = False, home: Home = None) -> None:
     if as_json:
         print_json(asdict(found))
     else:
-        say("\n".join(found.faults) or f"The database, {found.photos:,} photos and {found.models:,} models are sound.")
+        say(
+            "\n".join(found.faults)
+            or f"The database, {found.photos:,} photos and {found.models:,} models are sound."
+        )
     if found.faults:
         raise typer.Exit(1)
 
 
 def purge(
-    post_ids: Annotated[list[str], typer.Argument(metavar="ID...", help="The posts to erase.", show_default=False)],
+    post_ids: Annotated[
+        list[str], typer.Argument(metavar="ID...", help="The posts to erase.", show_default=False)
+    ],
     dataset: DatasetName,
     reason: Annotated[str, typer.Option(help="Why, for the tombstone.", show_default=False)] = "",
     by: Annotated[str | None, typer.Option(help="Your name. Default: your login.")] = None,
@@ -93,7 +101,8 @@ def purge(
 
 
 def copy_db(
-    url: Annotated[str, typer.Argument(help="An empty database, such as postgresql://user@host/name.")], home: Home = None
+    url: Annotated[str, typer.Argument(help="An empty database, such as postgresql://user@host/name.")],
+    home: Home = None,
 ) -> None:
     """Copy the workspace's tables to another database. Stop the app first, or later decisions stay behind.
 

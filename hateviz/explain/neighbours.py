@@ -54,7 +54,10 @@ class Neighbours:
         if self._texts is None or not post.text.strip():
             return []
         distances = 1 - self._texts @ self._text_vectors([post], silent)[0]
-        return [Precedent(self._text_ids[row], max(float(distances[row]), 0)) for row in distances.argsort()[:count]]
+        return [
+            Precedent(self._text_ids[row], max(float(distances[row]), 0))
+            for row in distances.argsort()[:count]
+        ]
 
     def by_photo(self, post: Post, count: int) -> list[Precedent]:
         if not (self._photo_ids and post.photo):
@@ -78,4 +81,6 @@ class Neighbours:
             }
             parts += [found[row] for row in range(len(some))]
         vectors = np.stack(parts)
-        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9), dtype=np.float32)
+        return np.asarray(
+            vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9), dtype=np.float32
+        )

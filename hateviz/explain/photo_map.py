@@ -36,7 +36,9 @@ def photo_map(model: Model, post: Post, progress: Progress = silent) -> list[lis
         nonlocal done
         progress("Hiding one patch at a time", done, total)
         masks = (Image.fromarray(np.uint8(255 * cells.numpy())) for cells in visible)
-        variants = [Image.composite(image, grey, mask.resize(image.size, Image.Resampling.NEAREST)) for mask in masks]
+        variants = [
+            Image.composite(image, grey, mask.resize(image.size, Image.Resampling.NEAREST)) for mask in masks
+        ]
         photos = model.photo_input(image_features(encoder, variants, device=model.device))
         done += len(variants)
         repeated = inputs._make(part.expand(len(variants), *part.shape[1:]) for part in inputs)

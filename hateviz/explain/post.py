@@ -15,7 +15,9 @@ def explain(
 ) -> Explanation:
     """Attention and gates. `in_depth` adds integrated gradients and the deletion of each word."""
     seen = model.inspect(post, progress, cache=cache)
-    words = [WordReport(word.text, word.start, word.end, at < seen.read) for at, word in enumerate(seen.words)]
+    words = [
+        WordReport(word.text, word.start, word.end, at < seen.read) for at, word in enumerate(seen.words)
+    ]
     for word, weight in zip(words, seen.attention or (), strict=False):
         word.attention = weight
     found = Explanation(
@@ -51,7 +53,9 @@ def _attribute(model: Model, post: Post, found: Explanation, progress: Progress,
 
     inputs = model.manifest.spec.inputs
     if not inputs.words:
-        found.notes.append("This model reads the sentence as a whole, so words have no gradients of their own.")
+        found.notes.append(
+            "This model reads the sentence as a whole, so words have no gradients of their own."
+        )
         return
     shares, found.completeness = integrated_gradients(model, post, progress, cache=cache)
     for word, share in zip(found.words, shares, strict=False):

@@ -74,7 +74,9 @@ def add_account(db: Database, name: str, role: Role, password_hash: str) -> None
 
 def set_role(db: Database, name: str, role: Role) -> None:
     with db.write() as connection:
-        if not connection.execute(update(accounts).where(accounts.c.name == name).values(role=role.value)).rowcount:
+        if not connection.execute(
+            update(accounts).where(accounts.c.name == name).values(role=role.value)
+        ).rowcount:
             raise no_account(name)
 
 
@@ -84,7 +86,9 @@ def set_password_hash(db: Database, name: str, password_hash: str) -> None:
     with db.write() as connection:
         if not connection.execute(change).rowcount:
             raise no_account(name)
-        connection.execute(delete(credentials).where(credentials.c.account == name, credentials.c.kind == "session"))
+        connection.execute(
+            delete(credentials).where(credentials.c.account == name, credentials.c.kind == "session")
+        )
 
 
 def remove_account(db: Database, name: str) -> None:
@@ -97,7 +101,9 @@ def no_account(name: str) -> NotFoundError:
     return NotFoundError(f"There is no account named {name!r}. `hateviz user list` shows them all.")
 
 
-def add_credential(db: Database, digest: str, name: str, kind: Kind, label: str, expires_at: datetime | None) -> None:
+def add_credential(
+    db: Database, digest: str, name: str, kind: Kind, label: str, expires_at: datetime | None
+) -> None:
     row = {"digest": digest, "account": name, "kind": kind, "label": label, "expires_at": expires_at}
     with db.write() as connection:
         connection.execute(delete(credentials).where(credentials.c.expires_at < now()))
@@ -139,8 +145,13 @@ def begin_attempt(db: Database, name_digest: str, address: str, since: datetime,
 
     False, and nothing is counted, if a limit has been reached since `since`.
     """
-    on_name, from_address = sign_in_attempts.c.name_digest == name_digest, sign_in_attempts.c.address == address
-    counts = select(*(func.count().filter(which) for which in (on_name & from_address, from_address, on_name)))
+    on_name, from_address = (
+        sign_in_attempts.c.name_digest == name_digest,
+        sign_in_attempts.c.address == address,
+    )
+    counts = select(
+        *(func.count().filter(which) for which in (on_name & from_address, from_address, on_name))
+    )
     with db.write() as connection:
         if not db.is_sqlite:
             connection.exec_driver_sql("LOCK TABLE sign_in_attempts IN EXCLUSIVE MODE")
@@ -148,7 +159,9 @@ def begin_attempt(db: Database, name_digest: str, address: str, since: datetime,
         seen = Attempts(*connection.execute(counts.where(on_name | from_address)).one())
         if seen.both >= limits.both or seen.address >= limits.address or seen.name >= limits.name:
             return False
-        connection.execute(insert(sign_in_attempts).values(name_digest=name_digest, address=address, made_at=now()))
+        connection.execute(
+            insert(sign_in_attempts).values(name_digest=name_digest, address=address, made_at=now())
+        )
         return True
 
 

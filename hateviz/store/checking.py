@@ -12,7 +12,9 @@ def database_faults(db: Database) -> list[str]:
     faults: list[str] = []
     with db.read() as connection:
         if db.is_sqlite:
-            faults += [line for (line,) in connection.exec_driver_sql("PRAGMA integrity_check") if line != "ok"]
+            faults += [
+                line for (line,) in connection.exec_driver_sql("PRAGMA integrity_check") if line != "ok"
+            ]
             orphans = connection.exec_driver_sql("PRAGMA foreign_key_check")
             faults += [f"Row {row[1]} of {row[0]} names a missing row of {row[2]}." for row in orphans]
         for dataset in list_datasets(db):
@@ -21,7 +23,9 @@ def database_faults(db: Database) -> list[str]:
                 faults.append(f"{dataset.name} should hold {dataset.size:,} posts, but holds {found:,}.")
     if db.is_sqlite:
         try:
-            db.outside_transaction(["INSERT INTO revisions_search(revisions_search, rank) VALUES ('integrity-check', 1)"])
+            db.outside_transaction(
+                ["INSERT INTO revisions_search(revisions_search, rank) VALUES ('integrity-check', 1)"]
+            )
         except WorkspaceError:
             faults.append("The search index does not match the posts.")
     return faults

@@ -16,13 +16,18 @@ def copy_tables(source: Database, target: Database, progress: Progress = silent)
     """One snapshot, written in one transaction. Both are at the current schema. Returns rows by table."""
     counts = {}
     with source.snapshot() as reading, target.write() as writing:
-        if any(writing.scalar(select(func.count()).select_from(table)) for table in (datasets, team_tables.accounts)):
+        if any(
+            writing.scalar(select(func.count()).select_from(table))
+            for table in (datasets, team_tables.accounts)
+        ):
             raise WorkspaceError(f"{target.name} already holds data. Copy into an empty database.")
         for table in reversed(metadata.sorted_tables):
             writing.execute(delete(table))
         for table in metadata.sorted_tables:
             counts[table.name] = 0
-            for rows in reading.execute(select(table).execution_options(yield_per=_BATCH)).mappings().partitions():
+            for rows in (
+                reading.execute(select(table).execution_options(yield_per=_BATCH)).mappings().partitions()
+            ):
                 writing.execute(insert(table), [dict(row) for row in rows])
                 counts[table.name] += len(rows)
                 progress(f"Copying {table.name}", counts[table.name], None)

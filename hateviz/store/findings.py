@@ -34,14 +34,24 @@ def save_finding(db: Database, dataset: Dataset, key: str, result: Any, version:
 def read_finding(db: Database, dataset: Dataset, key: str) -> StoredFinding | None:
     query = select(*findings.c["result", "version", "made_at"])
     with db.read() as connection:
-        row = connection.execute(query.where(findings.c.dataset_id == dataset.id, findings.c.key == key)).first()
+        row = connection.execute(
+            query.where(findings.c.dataset_id == dataset.id, findings.c.key == key)
+        ).first()
     return StoredFinding(*row) if row else None
 
 
-def replace_suspects(db: Database, dataset: Dataset, checked: Sequence[int], found: Sequence[tuple[int, int, float]]) -> None:
+def replace_suspects(
+    db: Database, dataset: Dataset, checked: Sequence[int], found: Sequence[tuple[int, int, float]]
+) -> None:
     """Forget what was known of the `checked` revisions, and keep (revision, label, suspicion) for some."""
     doubts = {
-        revision: {"revision_id": revision, "dataset_id": dataset.id, "label": label, "suggested": 1 - label, "score": score}
+        revision: {
+            "revision_id": revision,
+            "dataset_id": dataset.id,
+            "label": label,
+            "suggested": 1 - label,
+            "score": score,
+        }
         for revision, label, score in found
     }
     for start in range(0, len(checked), _ROWS_PER_WRITE):

@@ -37,24 +37,35 @@ def lease(db: Database, queue: Queue, seat: Seat, revision_ids: Sequence[int]) -
     return granted
 
 
-def record_and_release(db: Database, dataset: Dataset, seat: Seat, made: Sequence[tuple[int, Decision]]) -> None:
+def record_and_release(
+    db: Database, dataset: Dataset, seat: Seat, made: Sequence[tuple[int, Decision]]
+) -> None:
     """Store decisions and end their leases in one step. An undone post goes back to the tab that undid it."""
     last = {revision_id: decision.action for revision_id, decision in made}
     undone = {revision_id for revision_id, action in last.items() if action is Action.UNDO}
     with db.write() as connection:
         _take_turn(connection)
         record_in(connection, dataset, made)
-        connection.execute(delete(leases).where(leases.c.reviewer == seat.reviewer, leases.c.revision_id.in_(last)))
+        connection.execute(
+            delete(leases).where(leases.c.reviewer == seat.reviewer, leases.c.revision_id.in_(last))
+        )
         if undone and seat.tab:
-            taken = select(leases.c.revision_id).where(leases.c.revision_id.in_(undone), leases.c.expires_at > now())
+            taken = select(leases.c.revision_id).where(
+                leases.c.revision_id.in_(undone), leases.c.expires_at > now()
+            )
             _grant(connection, seat, undone - set(connection.scalars(taken)))
 
 
-def park(db: Database, *, reviewer: str | None = None, tab: str | None = None, connection: str | None = None) -> None:
+def park(
+    db: Database, *, reviewer: str | None = None, tab: str | None = None, connection: str | None = None
+) -> None:
     """Let the leases that match run out soon. Until they do, only their own reviewer can take them over."""
     given = {"reviewer": reviewer, "tab": tab, "connection": connection}
     until = now() + GRACE
-    which = [leases.c.expires_at > until, *(leases.c[name] == value for name, value in given.items() if value is not None)]
+    which = [
+        leases.c.expires_at > until,
+        *(leases.c[name] == value for name, value in given.items() if value is not None),
+    ]
     with db.read() as reading:
         if reading.execute(select(leases.c.tab).where(*which).limit(1)).first() is None:
             return
@@ -65,8 +76,15 @@ def park(db: Database, *, reviewer: str | None = None, tab: str | None = None, c
 
 def _grant(connection: Connection, seat: Seat, revision_ids: Collection[int]) -> None:
     if revision_ids:
-        row = {"reviewer": seat.reviewer, "tab": seat.tab, "connection": seat.connection, "expires_at": now() + LEASE}
-        connection.execute(insert(leases), [row | {"revision_id": revision_id} for revision_id in revision_ids])
+        row = {
+            "reviewer": seat.reviewer,
+            "tab": seat.tab,
+            "connection": seat.connection,
+            "expires_at": now() + LEASE,
+        }
+        connection.execute(
+            insert(leases), [row | {"revision_id": revision_id} for revision_id in revision_ids]
+        )
 
 
 def _take_turn(connection: Connection) -> None:

@@ -17,7 +17,9 @@ LEASE = timedelta(minutes=5)
 SILENCE = timedelta(seconds=30)
 
 Condition = ColumnElement[bool]
-_made, _undo, _later, _undo_later = (decisions.alias(name) for name in ("made", "undo", "later", "undo_later"))
+_made, _undo, _later, _undo_later = (
+    decisions.alias(name) for name in ("made", "undo", "later", "undo_later")
+)
 _SPREAD, _RANGE = 2654435761, 2**32
 
 
@@ -33,7 +35,9 @@ class Seat:
 
 def alive(dataset: Dataset) -> Condition:
     """`datasets.visible`, for looking up a few posts: no index on the data set can serve it, or tempt the planner."""
-    return and_(posts.c.dataset_id + 0 == dataset.id, posts.c.born <= dataset.head, posts.c.died > dataset.head)
+    return and_(
+        posts.c.dataset_id + 0 == dataset.id, posts.c.born <= dataset.head, posts.c.died > dataset.head
+    )
 
 
 def wanted(queue: Queue, seat: Seat) -> Condition:
@@ -43,7 +47,9 @@ def wanted(queue: Queue, seat: Seat) -> Condition:
 
 def available(queue: Queue, seat: Seat, moment: datetime) -> Condition:
     """`wanted`, counting the votes that other reviewers' leases promise."""
-    others = select(func.count()).where(_live_lease(moment), leases.c.reviewer != seat.reviewer).correlate(posts)
+    others = (
+        select(func.count()).where(_live_lease(moment), leases.c.reviewer != seat.reviewer).correlate(posts)
+    )
     return and_(
         _unsettled(queue),
         ~_dealt_with(queue, seat),
@@ -65,7 +71,9 @@ def _unsettled(queue: Queue) -> Condition:
     if queue.finish == "ruling":
         return and_(NEEDS_A_LEAD)
     if queue.finish == "own":
-        escalated_here = exists().where(_in_force(queue), _made.c.action == Action.ESCALATE.value).correlate(posts)
+        escalated_here = (
+            exists().where(_in_force(queue), _made.c.action == Action.ESCALATE.value).correlate(posts)
+        )
         return or_(~posts.c.escalated, ~escalated_here)
     return and_(~posts.c.adjudicated, ~posts.c.escalated)
 
@@ -119,4 +127,6 @@ def _in_force(queue: Queue) -> Condition:
 
 
 def _not_undone(made: Any, undo: Any) -> Condition:
-    return ~exists().where(undo.c.revision_id == made.c.revision_id, undo.c.undoes == made.c.id).correlate(made)
+    return ~exists().where(undo.c.revision_id == made.c.revision_id, undo.c.undoes == made.c.id).correlate(
+        made
+    )

@@ -38,18 +38,28 @@ def erase(db: Database, dataset: Dataset, post_id: str, by: str, reason: str) ->
         alive = select(posts.c.id).where(posts.c.revision_id.in_(ids), posts.c.died == ALIVE)
         if connection.scalar(alive) is None:
             raise NotFoundError(f"{dataset.name!r} has no post with the id {post_id!r}.")
-        stone = {"dataset_id": dataset.id, "post_id": post_id, "purged_by": by, "reason": reason, "purged_at": now()}
+        stone = {
+            "dataset_id": dataset.id,
+            "post_id": post_id,
+            "purged_by": by,
+            "reason": reason,
+            "purged_at": now(),
+        }
         connection.execute(
             insert(tombstones), [stone | {"content_key": row.content_key, "photo": row.photo} for row in rows]
         )
         connection.execute(update(revisions).where(its).values(text="", photo=None))
         gone = {"died": 0, "meta": {}, "notes": {}, "has_photo": False}
         connection.execute(update(posts).where(posts.c.revision_id.in_(ids)).values(gone))
-        connection.execute(update(datasets).where(datasets.c.id == dataset.id).values(size=datasets.c.size - 1))
+        connection.execute(
+            update(datasets).where(datasets.c.id == dataset.id).values(size=datasets.c.size - 1)
+        )
         connection.execute(delete(suspects).where(suspects.c.revision_id.in_(ids)))
         # Findings quote words from posts.
         connection.execute(delete(findings).where(findings.c.dataset_id == dataset.id))
-        since = connection.execute(select(imports.c.started_at).where(imports.c.id == rows[0].import_id)).scalar_one()
+        since = connection.execute(
+            select(imports.c.started_at).where(imports.c.id == rows[0].import_id)
+        ).scalar_one()
         texts, photos = {row.text for row in rows if row.text}, {row.photo for row in rows if row.photo}
         holders = _holders(connection, texts, photos)
     return Erased(texts, photos, since, holders)

@@ -59,7 +59,9 @@ def find_next(
             query = stream.query.add_columns(stream.key).where(free)
             if after is not None:
                 query = query.where(_from_place(stream, after))
-            rows = connection.execute(query.order_by(stream.key if stream.sign > 0 else stream.key.desc()).limit(size))
+            rows = connection.execute(
+                query.order_by(stream.key if stream.sign > 0 else stream.key.desc()).limit(size)
+            )
             placed += [(stream.sign * (key - stream.origin), revision_id) for revision_id, key in rows]
     placed = sorted(entry for entry in placed if entry[1] not in begun)[: size - len(begun)]
     return [*begun, *(revision_id for _, revision_id in placed)], placed[-1][0] if placed else after
@@ -91,7 +93,9 @@ def count_left(db: Database, queue: Queue, seat: Seat) -> int:
     with db.read() as connection:
         members = _members(connection, queue)
         if queue.finish == "ruling":
-            return int(connection.execute(members.select(func.count()).where(wanted(queue, seat))).scalar_one())
+            return int(
+                connection.execute(members.select(func.count()).where(wanted(queue, seat))).scalar_one()
+            )
         # Only a post with a decision can be finished, so the costly condition runs on those alone.
         decided = select(decisions.c.revision_id).where(decisions.c.dataset_id == queue.dataset.id)
         finished = _among_few(connection, queue).where(posts.c.revision_id.in_(decided), ~wanted(queue, seat))
@@ -114,7 +118,9 @@ def count_done(db: Database, queue: Queue, reviewer: str) -> int:
         return int(connection.execute(query).scalar_one())
 
 
-def copies_of(db: Database, queue: Queue, seat: Seat, keys: Sequence[str], most: int) -> dict[str, list[Copy]]:
+def copies_of(
+    db: Database, queue: Queue, seat: Seat, keys: Sequence[str], most: int
+) -> dict[str, list[Copy]]:
     """For each content key that several posts share, those of them that this reviewer could decide."""
     shared = select(revisions.c.content_key).where(revisions.c.content_key.in_(keys))
     with db.read() as connection:
@@ -147,7 +153,9 @@ def _members(connection: Connection, queue: Queue) -> Matching:
 def _among_few(connection: Connection, queue: Queue) -> Select[Any]:
     """A count of the queue's members, to which the caller adds a short list of revisions."""
     members = _members(connection, queue)
-    return select(func.count()).select_from(members.source).where(alive(queue.dataset), *members.conditions[1:])
+    return (
+        select(func.count()).select_from(members.source).where(alive(queue.dataset), *members.conditions[1:])
+    )
 
 
 def _streams(members: Matching, queue: Queue) -> list[_Stream]:
@@ -157,7 +165,10 @@ def _streams(members: Matching, queue: Queue) -> list[_Stream]:
     if queue.order == "suspect":
         return [_Stream(query, suspects.c.score, -1)]
     if queue.order == "selection":
-        chosen = selected_posts.c.selection_id == queue.which.selection, selected_posts.c.position == posts.c.position
+        chosen = (
+            selected_posts.c.selection_id == queue.which.selection,
+            selected_posts.c.position == posts.c.position,
+        )
         return [_Stream(query.where(*chosen), selected_posts.c.rank)]
     assert members.threshold is not None
     query = query.where(scores.c.dataset_id == queue.dataset.id)

@@ -59,7 +59,9 @@ def saved_queues(db: Database, dataset: Dataset) -> list[SavedQueue]:
 
 def saved_queue(db: Database, dataset: Dataset, name: str) -> SavedQueue | None:
     with db.read() as connection:
-        row = connection.execute(_SAVED.where(queues.c.dataset_id == dataset.id, queues.c.name == name)).first()
+        row = connection.execute(
+            _SAVED.where(queues.c.dataset_id == dataset.id, queues.c.name == name)
+        ).first()
     return SavedQueue(*row) if row else None
 
 
@@ -68,7 +70,9 @@ def save_queue(db: Database, dataset: Dataset, name: str, **values: str | float)
     row = {"title": "", "filter": "", "reviews": 1, "share": 0.0, "created_at": now(), **values}
     with db.write() as connection:
         statement = upsert(connection, queues).values(dataset_id=dataset.id, name=name, **row)
-        connection.execute(statement.on_conflict_do_update(index_elements=["dataset_id", "name"], set_=values))
+        connection.execute(
+            statement.on_conflict_do_update(index_elements=["dataset_id", "name"], set_=values)
+        )
 
 
 def remove_queue(db: Database, dataset: Dataset, name: str) -> None:

@@ -39,7 +39,9 @@ class SampledPost:
     signals: Mapping[str, float]
 
 
-def score_counts(source: Posts, which: PostFilter, share: float = 1.0, *, for_threshold: bool = False) -> list[ScoreCount]:
+def score_counts(
+    source: Posts, which: PostFilter, share: float = 1.0, *, for_threshold: bool = False
+) -> list[ScoreCount]:
     """How many of the filter's labelled posts have each fair score and label.
 
     `for_threshold` leaves out memorised posts, and copies of any data set's test posts.
@@ -90,7 +92,9 @@ def revisions_decided_in(source: Posts, queue: str) -> set[int]:
 
 def stored_scores(source: Posts, model: StoredModel) -> int:
     """Counts replaced revisions too, which makes it an upper bound that needs no join."""
-    query = select(func.count()).where(scores.c.model_id == model.id, scores.c.dataset_id == source.dataset.id)
+    query = select(func.count()).where(
+        scores.c.model_id == model.id, scores.c.dataset_id == source.dataset.id
+    )
     with source.db.read() as connection:
         return int(connection.execute(query).scalar_one())
 
@@ -126,6 +130,10 @@ def some_signals(source: Posts, model: StoredModel, most: int) -> list[Mapping[s
     theirs = (scores.c.model_id == model.id) & (scores.c.dataset_id + 0 == source.dataset.id)
     with source.db.read() as connection:
         ids = select(posts.c.position).where(posts.c.dataset_id == source.dataset.id).limit(1)
-        first, last = (connection.scalar(ids.order_by(end)) or 0 for end in (posts.c.position, posts.c.position.desc()))
+        first, last = (
+            connection.scalar(ids.order_by(end)) or 0 for end in (posts.c.position, posts.c.position.desc())
+        )
         wanted = range(first, last + 1, (last - first) // most + 1)
-        return list(connection.scalars(select(scores.c.signals).where(theirs, scores.c.revision_id.in_(wanted))))
+        return list(
+            connection.scalars(select(scores.c.signals).where(theirs, scores.c.revision_id.in_(wanted)))
+        )

@@ -10,7 +10,9 @@ from hateviz.store.tables import saved_filters
 
 
 def all_filters(db: Database, dataset: Dataset) -> dict[str, PostFilter]:
-    query = select(saved_filters).where(saved_filters.c.dataset_id == dataset.id).order_by(saved_filters.c.name)
+    query = (
+        select(saved_filters).where(saved_filters.c.dataset_id == dataset.id).order_by(saved_filters.c.name)
+    )
     with db.read() as connection:
         return {row.name: PostFilter.model_validate(row.filter) for row in connection.execute(query)}
 
@@ -26,5 +28,7 @@ def save_filter(db: Database, dataset: Dataset, name: str, which: PostFilter) ->
 def remove_filter(db: Database, dataset: Dataset, name: str) -> None:
     with db.write() as connection:
         connection.execute(
-            delete(saved_filters).where(saved_filters.c.dataset_id == dataset.id, saved_filters.c.name == name)
+            delete(saved_filters).where(
+                saved_filters.c.dataset_id == dataset.id, saved_filters.c.name == name
+            )
         )

@@ -54,17 +54,30 @@ def workspace_id(db: Database) -> str:
 
 def guideline_versions(db: Database, dataset: Dataset, *, most: int | None = None) -> list[Guidelines]:
     """Newest first."""
-    query = select(*guidelines.c["version", "text", "author", "written_at"]).where(guidelines.c.dataset_id == dataset.id)
+    query = select(*guidelines.c["version", "text", "author", "written_at"]).where(
+        guidelines.c.dataset_id == dataset.id
+    )
     with db.read() as connection:
-        return [Guidelines(*row) for row in connection.execute(query.order_by(guidelines.c.version.desc()).limit(most))]
+        return [
+            Guidelines(*row)
+            for row in connection.execute(query.order_by(guidelines.c.version.desc()).limit(most))
+        ]
 
 
 def add_guidelines(db: Database, dataset: Dataset, text: str, author: str) -> int:
     latest = select(func.max(guidelines.c.version)).where(guidelines.c.dataset_id == dataset.id)
     with db.write() as connection:
-        connection.execute(select(datasets.c.id).where(datasets.c.id == dataset.id).with_for_update(key_share=True))
+        connection.execute(
+            select(datasets.c.id).where(datasets.c.id == dataset.id).with_for_update(key_share=True)
+        )
         version: int = (connection.scalar(latest) or 0) + 1
-        row = {"dataset_id": dataset.id, "version": version, "text": text, "author": author, "written_at": now()}
+        row = {
+            "dataset_id": dataset.id,
+            "version": version,
+            "text": text,
+            "author": author,
+            "written_at": now(),
+        }
         connection.execute(insert(guidelines).values(row))
     return version
 
@@ -72,10 +85,14 @@ def add_guidelines(db: Database, dataset: Dataset, text: str, author: str) -> in
 def revisions_of(db: Database, dataset: Dataset, post_ids: Collection[str]) -> list[Revision]:
     """Every published revision of these posts, oldest first."""
     query = select(*revisions.c["id", "post_id", "number", "content_key"]).where(
-        revisions.c.dataset_id == dataset.id, revisions.c.post_id.in_(post_ids), revisions.c.import_id <= dataset.head
+        revisions.c.dataset_id == dataset.id,
+        revisions.c.post_id.in_(post_ids),
+        revisions.c.import_id <= dataset.head,
     )
     with db.read() as connection:
-        return sorted((Revision(*row) for row in connection.execute(query)), key=lambda revision: revision.number)
+        return sorted(
+            (Revision(*row) for row in connection.execute(query)), key=lambda revision: revision.number
+        )
 
 
 def authors_of(db: Database, dataset: Dataset, decision_ids: Collection[str]) -> dict[str, tuple[str, int]]:

@@ -53,15 +53,23 @@ class Guard:
     def _refusal(self, connection: HTTPConnection) -> Response | None:
         accounts = has_accounts(workspace())
         if not accounts and not origins.is_local(connection):
-            return error_response(403, "Without accounts, hateviz serves only this machine. See `hateviz user add`.")
+            return error_response(
+                403, "Without accounts, hateviz serves only this machine. See `hateviz user add`."
+            )
         if not origins.host_is_known(connection, accounts=accounts):
-            return error_response(403, "This host name is not known. With accounts, add it to HATEVIZ_ALLOWED_HOSTS.")
+            return error_response(
+                403, "This host name is not known. With accounts, add it to HATEVIZ_ALLOWED_HOSTS."
+            )
         if not origins.is_same_origin(connection):
             return error_response(403, "Requests from other sites are refused.")
 
         claimed, role = identity.claimed_name(connection), self._role_for(connection.scope)
         authorization = connection.headers.get("authorization", "")
-        person = identity.signed_in(connection.cookies, authorization) if accounts else identity.local_person(claimed)
+        person = (
+            identity.signed_in(connection.cookies, authorization)
+            if accounts
+            else identity.local_person(claimed)
+        )
         connection.scope["hateviz.person"] = person
         if role is None:
             return None

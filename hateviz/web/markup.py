@@ -29,11 +29,17 @@ def tags(stored: StoredPost, threshold: float | None = None) -> str:
         found.append(tag(f"score {stored.score:.2f}{error}"))
     states = [name for name in ("disputed", "escalated", "flagged", "adjudicated") if getattr(stored, name)]
     plain = [*(name for name, value in post.details.items() if value and post.label), *states]
-    plain += ["reviewed"] * bool(stored.reviews) + ["⚠ note"] * bool(stored.notes) + [post.split or "no split", post.id]
+    plain += (
+        ["reviewed"] * bool(stored.reviews)
+        + ["⚠ note"] * bool(stored.notes)
+        + [post.split or "no split", post.id]
+    )
     return "".join(found + [tag(text) for text in plain])
 
 
-def post_row(stored: StoredPost, text: str, photo_url: str | None, threshold: float | None, extra: str = "") -> str:
+def post_row(
+    stored: StoredPost, text: str, photo_url: str | None, threshold: float | None, extra: str = ""
+) -> str:
     thumb = f'<img class="hv-thumb" alt="" src="{escape(photo_url)}">' if photo_url else ""
     words = escape(text[:_ROW_CHARACTERS]) or "<i>No text</i>"
     body = f'<div class="hv-text">{words}</div>{tag(extra) if extra else ""}{tags(stored, threshold)}'
@@ -51,7 +57,9 @@ def shaded_words(text: str, words: Sequence[WordReport], measure: Measure) -> st
         elif value == 0 and measure == "attention":
             look = 'class="hv-zero" title="Exactly 0"'
         elif measure == "attention":
-            look = f'style="background:{faint(_ATTENTION, 0.12 + 0.55 * value / largest)}" title="{value:.3f}"'
+            look = (
+                f'style="background:{faint(_ATTENTION, 0.12 + 0.55 * value / largest)}" title="{value:.3f}"'
+            )
         else:
             strength = abs(value) / largest
             colour, line = (HATE, "hv-up") if value > 0 else (BENIGN, "hv-down")
@@ -81,6 +89,10 @@ def heat_map(photo_url: str, cells: Sequence[Sequence[float]]) -> str:
 
 def table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     def row(cells: Sequence[object], kind: str) -> str:
-        return "<tr>" + "".join(f'<{kind} dir="auto">{escape(str(cell))}</{kind}>' for cell in cells) + "</tr>"
+        return (
+            "<tr>" + "".join(f'<{kind} dir="auto">{escape(str(cell))}</{kind}>' for cell in cells) + "</tr>"
+        )
 
-    return f'<table class="hv-table">{row(columns, "th")}{"".join(row(cells, "td") for cells in rows)}</table>'
+    return (
+        f'<table class="hv-table">{row(columns, "th")}{"".join(row(cells, "td") for cells in rows)}</table>'
+    )

@@ -34,7 +34,9 @@ def _run_page() -> None:
         return
     screens = [screen for screen in SCREENS.values() if person.may(screen.role)]
     pages = [
-        st.Page(screen.file, title=f"{screen.title} · hateviz", url_path=screen.name, default=screen.name == HOME)
+        st.Page(
+            screen.file, title=f"{screen.title} · hateviz", url_path=screen.name, default=screen.name == HOME
+        )
         for screen in screens
     ]
     page = st.navigation(pages, position="hidden")
@@ -46,6 +48,8 @@ def _run_page() -> None:
                 place.link(screen.name, screen.title, icon=screen.icon)
         components.shield(person)
         if person.name:
-            st.html(f'<div class="hv-note">{escape(person.name)}{f" · {person.role}" * person.has_account}</div>')
+            st.html(
+                f'<div class="hv-note">{escape(person.name)}{f" · {person.role}" * person.has_account}</div>'
+            )
     say.show_kept()
     page.run()

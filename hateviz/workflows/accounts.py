@@ -126,7 +126,9 @@ def add_token(workspace: Workspace, name: str, label: str, days: int | None = No
     if days is not None and not 0 < days <= 36500:
         raise BadInputError("A token lasts between 1 and 36,500 days.")
     if any(token.label == label for token in store.tokens_of(workspace.db, name)):
-        raise BadInputError(f"{name!r} already has a token named {label!r}. Revoke it or choose another name.")
+        raise BadInputError(
+            f"{name!r} already has a token named {label!r}. Revoke it or choose another name."
+        )
     secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
     expires_at = None if days is None else now() + timedelta(days=days)
     store.add_credential(workspace.db, _digest(secret), name, "token", label, expires_at)

@@ -29,7 +29,9 @@ class Analyses:
         self._source = self.workspace.posts(dataset)
         self._progress = progress
 
-    def evaluate(self, model: str, split: SplitName | None = None, threshold: float | None = None) -> ModelFigures:
+    def evaluate(
+        self, model: str, split: SplitName | None = None, threshold: float | None = None
+    ) -> ModelFigures:
         """ROC-AUC, macro-F1 and more, with intervals."""
         return evaluate_model(self._source, self._scored_by(model, split), split, threshold)
 
@@ -75,7 +77,9 @@ class Analyses:
         """Fixed and newly broken posts, a paired bootstrap, and the change on each known slice."""
         from hateviz.workflows.analysis.comparison import compare_models
 
-        return compare_models(self._source, self._scored_by(old, split), self._scored_by(new, split), split, JOB_POSTS)
+        return compare_models(
+            self._source, self._scored_by(old, split), self._scored_by(new, split), split, JOB_POSTS
+        )
 
     def close(self) -> None:
         self.workspace.close()

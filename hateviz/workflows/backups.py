@@ -25,7 +25,9 @@ _SETTING = "backups"
 _MEMBER = re.compile(rf"{re.escape(DATABASE_FILE)}|(photos|models)/[\w-]+/[\w-][\w.-]*", re.ASCII)
 
 
-def back_up(workspace: Workspace, target: Path | None = None, progress: Progress = silent) -> tuple[Path, list[str]]:
+def back_up(
+    workspace: Workspace, target: Path | None = None, progress: Progress = silent
+) -> tuple[Path, list[str]]:
     """Returns the file and any warnings. Reviewers can go on working: the database is read as a snapshot."""
     made = datetime.now(UTC)
     if target is None or target.is_dir():
@@ -71,7 +73,9 @@ def backups_since(workspace: Workspace, moment: datetime) -> list[Path]:
     """Backups made here after `moment` that are still in place, and the copies taken before upgrades."""
     known = get_setting(workspace.db, _SETTING) or {}
     files = {Path(file) for file, made in known.items() if datetime.fromisoformat(made) >= moment}
-    files |= {file for file in workspace.backups_folder.glob("*") if file.stat().st_mtime >= moment.timestamp()}
+    files |= {
+        file for file in workspace.backups_folder.glob("*") if file.stat().st_mtime >= moment.timestamp()
+    }
     return sorted(file for file in files if file.is_file())
 
 

@@ -140,9 +140,13 @@ def _decisions(
         if (revision := revisions.get((target.post, target.revision))) is None:
             continue
         if revision.content_key != first.content_key:
-            raise BadInputError(f"Post {target.post!r} does not have the same text and photo as {item.post!r}.")
+            raise BadInputError(
+                f"Post {target.post!r} does not have the same text and photo as {item.post!r}."
+            )
         undoes = item.undoes and _copy_id(item.undoes, place)
-        decision = Decision(_copy_id(item.id, place), person.name, item.action, made_at, undoes=undoes, **same)
+        decision = Decision(
+            _copy_id(item.id, place), person.name, item.action, made_at, undoes=undoes, **same
+        )
         made.append((revision.id, decision))
     return made
 

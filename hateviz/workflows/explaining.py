@@ -35,7 +35,9 @@ def check_post(post: Post) -> None:
     if not post.text.strip() and not post.photo:
         raise BadInputError("The post is empty. Give a text, a photo or both.")
     if len(post.text) > MAX_TEXT_CHARACTERS:
-        raise BadInputError(f"The text has {len(post.text):,} characters. The limit is {MAX_TEXT_CHARACTERS:,}.")
+        raise BadInputError(
+            f"The text has {len(post.text):,} characters. The limit is {MAX_TEXT_CHARACTERS:,}."
+        )
 
 
 def explain_post(
@@ -45,7 +47,9 @@ def explain_post(
     return infer(workspace, model, progress, _explain, post, in_depth)
 
 
-def score_posts(workspace: Workspace, model: str, posts: Sequence[Post], progress: Progress = silent) -> list[Score]:
+def score_posts(
+    workspace: Workspace, model: str, posts: Sequence[Post], progress: Progress = silent
+) -> list[Score]:
     """For posts that are not stored, such as what-if variants."""
     return infer(workspace, model, progress, _score, posts)
 
@@ -58,10 +62,14 @@ def precedents(
     workspace: Workspace, model: str, dataset: str, post: Post, progress: Progress = silent, count: int = 4
 ) -> Precedents:
     """The nearest labelled training posts of `dataset`, other than the post itself."""
-    found = infer(workspace, model, progress, _precedents, workspace.folder, workspace.url, dataset, post, count + 1)
+    found = infer(
+        workspace, model, progress, _precedents, workspace.folder, workspace.url, dataset, post, count + 1
+    )
     stored = workspace.posts(dataset).by_id([near.post_id for kind in found for near in kind])
     by_photo, by_text = (
-        [(stored[near.post_id], near.distance) for near in kind if near.post_id in stored.keys() - {post.id}][:count]
+        [(stored[near.post_id], near.distance) for near in kind if near.post_id in stored.keys() - {post.id}][
+            :count
+        ]
         for kind in found
     )
     return Precedents(by_photo, by_text)

@@ -74,7 +74,9 @@ def public_set(name: str) -> PublicSet:
     return PUBLIC_SETS[name]
 
 
-def fetch(workspace: Workspace, name: str, dataset: str | None = None, progress: Progress = silent) -> ImportResult:
+def fetch(
+    workspace: Workspace, name: str, dataset: str | None = None, progress: Progress = silent
+) -> ImportResult:
     """A run that stopped goes on where it was. The downloaded files are removed once they are imported."""
     chosen = public_set(name)
     server = os.environ.get("HATEVIZ_FETCH_URL", "https://raw.githubusercontent.com").rstrip("/")
@@ -86,7 +88,9 @@ def fetch(workspace: Workspace, name: str, dataset: str | None = None, progress:
             photos = [f"{chosen.photos}/{photo}" for photo in _photo_names(folder, chosen)]
             _download_all(base, folder, photos, "Downloading the photos", progress, optional=True)
         about = f"{chosen.credit} Licence: {chosen.licence}"
-        result = import_posts(workspace, folder, dataset or name, about=about, read_photos=False, progress=progress)
+        result = import_posts(
+            workspace, folder, dataset or name, about=about, read_photos=False, progress=progress
+        )
         shutil.rmtree(folder)
     return result
 
@@ -108,10 +112,14 @@ def _photo_names(folder: Path, chosen: PublicSet) -> list[str]:
     return sorted(filter(_PLAIN_NAME.fullmatch, names))
 
 
-def _download_all(base: str, folder: Path, files: list[str], stage: str, progress: Progress, *, optional: bool) -> None:
+def _download_all(
+    base: str, folder: Path, files: list[str], stage: str, progress: Progress, *, optional: bool
+) -> None:
     pool = ThreadPoolExecutor(_AT_ONCE)
     try:
-        for done, _ in enumerate(pool.map(lambda file: _download(base + quote(file), folder / file, optional), files)):
+        for done, _ in enumerate(
+            pool.map(lambda file: _download(base + quote(file), folder / file, optional), files)
+        ):
             progress(stage, done + 1, len(files))
     finally:
         pool.shutdown(cancel_futures=True)

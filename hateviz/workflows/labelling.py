@@ -45,7 +45,9 @@ def label_from_table(
             lines[vote.id] = row.line
     receipt = submit(workspace, person, sent)
     problems += [(lines[decision], reason) for decision, reason in receipt.refused.items()]
-    return Labelled(len(receipt.stored), [f"{path.name}, line {line}: {reason}" for line, reason in sorted(problems)])
+    return Labelled(
+        len(receipt.stored), [f"{path.name}, line {line}: {reason}" for line, reason in sorted(problems)]
+    )
 
 
 def label_post(
@@ -62,7 +64,9 @@ def label_post(
 
 
 def undo(workspace: Workspace, person: Person, dataset: str, post_id: str, decision_id: str) -> None:
-    sent = Sent(id=_new_id(), dataset=dataset, post=post_id, action=Action.UNDO, undoes=decision_id, queue="page")
+    sent = Sent(
+        id=_new_id(), dataset=dataset, post=post_id, action=Action.UNDO, undoes=decision_id, queue="page"
+    )
     _submit_one(workspace, person, sent)
 
 

@@ -94,7 +94,9 @@ def grow_audit(workspace: Workspace, dataset: Dataset, size: int = AUDIT_SIZE) -
     saved = store.saved_queue(workspace.db, dataset, "audit")
     sample: list[str] = []
     if saved and saved.filter:
-        sample = [stored.post.id for stored in workspace.posts(dataset).all(PostFilter.from_text(saved.filter))]
+        sample = [
+            stored.post.id for stored in workspace.posts(dataset).all(PostFilter.from_text(saved.filter))
+        ]
     had = set(sample)
     drawn: list[str] = []
     for part in (PostFilter(splits=("test",)), PostFilter(splits=("train", "dev", "none"))):

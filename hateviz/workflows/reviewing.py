@@ -52,9 +52,13 @@ def next_posts(
 ) -> Supply:
     """Renew the leases on `holding`, give up the tab's others, and lease `want` more, those in `resume` first."""
     db = workspace.db
-    known = {revision.post_id: revision.id for revision in revisions_of(db, queue.dataset, [*holding, *resume])}
+    known = {
+        revision.post_id: revision.id for revision in revisions_of(db, queue.dataset, [*holding, *resume])
+    }
     held = {known[post_id] for post_id in holding if post_id in known}
-    new = [known[post_id] for post_id in dict.fromkeys(resume) if post_id in known and known[post_id] not in held]
+    new = [
+        known[post_id] for post_id in dict.fromkeys(resume) if post_id in known and known[post_id] not in held
+    ]
     new = new[:want]
 
     dry = False
@@ -80,7 +84,9 @@ def next_posts(
     )
 
 
-def _cards(workspace: Workspace, queue: Queue, seat: Seat, row_ids: list[int], model: str | None) -> list[Card]:
+def _cards(
+    workspace: Workspace, queue: Queue, seat: Seat, row_ids: list[int], model: str | None
+) -> list[Card]:
     if not row_ids:
         return []
     db = workspace.db
@@ -101,4 +107,7 @@ def _cards(workspace: Workspace, queue: Queue, seat: Seat, row_ids: list[int], m
 def _positions(history: list[Decision]) -> list[Decision]:
     """The standing votes, and every "unsure", escalation and ruling."""
     said = (Action.UNSURE, Action.ESCALATE, Action.ADJUDICATE)
-    return [*standing_votes(history), *(decision for decision in in_force(history) if decision.action in said)]
+    return [
+        *standing_votes(history),
+        *(decision for decision in in_force(history) if decision.action in said),
+    ]

@@ -37,7 +37,9 @@ class Scorer:
     def score(self, text: str = "", image: Image = None) -> float: ...  # type: ignore[overload-overlap]
     @overload
     def score(self, text: Sequence[str], image: Sequence[Image] | None = None) -> list[float]: ...
-    def score(self, text: str | Sequence[str] = "", image: Image | Sequence[Image] = None) -> float | list[float]:
+    def score(
+        self, text: str | Sequence[str] = "", image: Image | Sequence[Image] = None
+    ) -> float | list[float]:
         """The chance that a post is hate. Lists of texts and photo files, in step, are scored as one batch."""
         if isinstance(text, str) and (image is None or isinstance(image, str | Path)):
             return self.score([text], [image])[0]

@@ -42,7 +42,9 @@ def score_dataset(
     def waiting() -> Iterator[list[tuple[int, Post]]]:
         for batch in source.batches(which, size=_BATCH):
             known = scores_of(workspace.db, stored_model, [stored.revision_id for stored in batch])
-            if new := [(stored.revision_id, stored.post) for stored in batch if stored.revision_id not in known]:
+            if new := [
+                (stored.revision_id, stored.post) for stored in batch if stored.revision_id not in known
+            ]:
                 yield new
 
     def within_batch(stage: str, part: int, whole: int | None, /) -> None:
@@ -88,7 +90,9 @@ def start_scoring(workspace: Workspace, model: str, dataset: str, owner: str) ->
     job = latest_job(workspace, scoring_job, model=model, dataset=dataset)
     if job and job.under_way:
         return job
-    return start_job(workspace, f"Score {dataset} with {model}", owner, scoring_job, model=model, dataset=dataset)
+    return start_job(
+        workspace, f"Score {dataset} with {model}", owner, scoring_job, model=model, dataset=dataset
+    )
 
 
 def scoring_job(run: JobRun, model: str, dataset: str) -> dict[str, Any]:

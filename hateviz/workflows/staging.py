@@ -56,7 +56,9 @@ def new_export(workspace: Workspace, name: str) -> tuple[str, Path]:
     token = secrets.token_hex(16)
     with disk_errors("Nothing was exported."):
         (workspace.exports_folder / token).mkdir(parents=True)
-    return token, workspace.exports_folder / token / re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII).lstrip(".-")[-120:]
+    return token, workspace.exports_folder / token / re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII).lstrip(
+        ".-"
+    )[-120:]
 
 
 def staged_export(workspace: Workspace, token: str) -> Path:

@@ -48,7 +48,9 @@ def throughput(source: Posts, days: int) -> list[Throughput]:
     """In order of name. Reviewers are never ranked by speed."""
     times: dict[str, list[datetime]] = defaultdict(list)
     counts: Counter[tuple[str, str]] = Counter()
-    for reviewer, action, label, made_at in activity(source.db, source.dataset, datetime.now(UTC) - timedelta(days)):
+    for reviewer, action, label, made_at in activity(
+        source.db, source.dataset, datetime.now(UTC) - timedelta(days)
+    ):
         times[reviewer].append(made_at)
         counts[reviewer, "hate" if label else action] += 1
     return [
@@ -71,7 +73,10 @@ def withdraw(source: Posts, lead: Person, reviewer: str, start: datetime, end: d
         raise BadInputError("The period ends before it starts.")
     now = datetime.now(UTC)
     undos = [
-        (revision, Decision(secrets.token_hex(12), lead.name, Action.UNDO, now, reason=reason, undoes=decision))
+        (
+            revision,
+            Decision(secrets.token_hex(12), lead.name, Action.UNDO, now, reason=reason, undoes=decision),
+        )
         for revision, decision in standing_between(source.db, source.dataset, reviewer, start, end)
     ]
     return record(source.db, source.dataset, undos)

@@ -109,4 +109,9 @@ def training_job(run: JobRun, plan: dict[str, Any], rival: str) -> dict[str, Any
     for dataset in plan["datasets"]:
         for model in (run.live["model"], rival):
             score_dataset(run.workspace, model, dataset, device=plan["device"], progress=run.progress)
-    return {"model": run.live["model"], "rival": rival, "dataset": plan["datasets"][0], "notes": run.live["notes"]}
+    return {
+        "model": run.live["model"],
+        "rival": rival,
+        "dataset": plan["datasets"][0],
+        "notes": run.live["notes"],
+    }

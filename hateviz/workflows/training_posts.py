@@ -41,14 +41,18 @@ def training_posts(workspace: Workspace, datasets: Sequence[str], *, continuing:
             labelled = source.all(_OUTSIDE_TEST)
             kept = [stored for stored in labelled if stored.post.content_key not in held_out]
             if len(kept) >= fewest and not any(stored.post.split is Split.DEV for stored in labelled):
-                found.notes.append(f"{name} had no dev split, so {_draw_dev(source, kept):,} posts became one.")
+                found.notes.append(
+                    f"{name} had no dev split, so {_draw_dev(source, kept):,} posts became one."
+                )
         if copies := len(labelled) - len(kept):
             found.notes.append(f"Left out of {name} as copies of test posts: {copies:,}.")
         drawn = {_family(stored.post) for stored in kept if stored.post.split is not stored.given_split}
         for stored in kept:
             in_dev = stored.post.split is Split.DEV or _family(stored.post) in drawn
             (found.dev if in_dev else found.train).append(stored.post)
-        found.detail_labels += [label for label in source.dataset.detail_labels if label not in found.detail_labels]
+        found.detail_labels += [
+            label for label in source.dataset.detail_labels if label not in found.detail_labels
+        ]
     return found
 
 

@@ -46,26 +46,42 @@ class Preview:
 
 def preview_import(workspace: Workspace, path: Path, options: ImportOptions) -> Preview:
     """Stores nothing."""
-    with working_folder(workspace.folder / "scratch") as scratch, open_source(path, options, scratch=scratch, check_photos=False) as reading:
+    with (
+        working_folder(workspace.folder / "scratch") as scratch,
+        open_source(path, options, scratch=scratch, check_photos=False) as reading,
+    ):
         tables = []
         for table, columns in reading.tables:
             mapping = {role: column for role in _ROLES if (column := getattr(columns, role))}
-            mapping |= {role: ", ".join(named) for role in ("details", "votes") if (named := getattr(columns, role))}
+            mapping |= {
+                role: ", ".join(named) for role in ("details", "votes") if (named := getattr(columns, role))
+            }
             tables.append(TablePreview(table.name, table.read_as, list(table.columns), mapping))
         first = list(islice(reading.entries(), SAMPLE_ROWS))
         entries = [item for item in first if isinstance(item, Entry)]
-        return Preview(tables, entries, [item for item in first if isinstance(item, Problem)], list(reading.notes))
+        return Preview(
+            tables, entries, [item for item in first if isinstance(item, Problem)], list(reading.notes)
+        )
 
 
 def import_job(
-    run: JobRun, path: str, dataset: str, options: dict[str, Any], draw: Draw | None, model: str | None, owner: str
+    run: JobRun,
+    path: str,
+    dataset: str,
+    options: dict[str, Any],
+    draw: Draw | None,
+    model: str | None,
+    owner: str,
 ) -> dict[str, Any]:
     """With a `model`, a scoring job follows."""
     workspace, source = run.workspace, Path(path)
     chosen = TypeAdapter(ImportOptions).validate_python(options)
     result = import_posts(workspace, source, dataset, chosen, draw_splits=draw, progress=run.progress)
     if source.is_relative_to(workspace.incoming_folder):
-        shutil.rmtree(workspace.incoming_folder / source.relative_to(workspace.incoming_folder).parts[0], ignore_errors=True)
+        shutil.rmtree(
+            workspace.incoming_folder / source.relative_to(workspace.incoming_folder).parts[0],
+            ignore_errors=True,
+        )
     if model:
         start_scoring(workspace, model, dataset, owner)
     token = None
@@ -75,12 +91,23 @@ def import_job(
     return asdict(result) | {"download": token}
 
 
-def export_job(run: JobRun, dataset: str, format_name: str, which: str, photos: bool, ids_only: bool, packed: bool) -> dict[str, Any]:
+def export_job(
+    run: JobRun, dataset: str, format_name: str, which: str, photos: bool, ids_only: bool, packed: bool
+) -> dict[str, Any]:
     """A `packed` export is one zip with the manifest and any photos."""
     suffix = FORMATS[format_name].suffix
-    token, target = new_export(run.workspace, f"hateviz-{dataset}{'.zip' if packed or photos or not suffix else suffix}")
+    token, target = new_export(
+        run.workspace, f"hateviz-{dataset}{'.zip' if packed or photos or not suffix else suffix}"
+    )
     chosen = PostFilter.from_text(which)
     result = export_posts(
-        run.workspace, dataset, format_name, target, which=chosen, photos=photos, ids_only=ids_only, progress=run.progress
+        run.workspace,
+        dataset,
+        format_name,
+        target,
+        which=chosen,
+        photos=photos,
+        ids_only=ids_only,
+        progress=run.progress,
     )
     return asdict(result) | {"download": token, "name": target.name}

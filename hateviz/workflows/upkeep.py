@@ -66,7 +66,9 @@ def purge(workspace: Workspace, dataset: str, post_ids: Sequence[str], by: str, 
         shutil.rmtree(staged, ignore_errors=True)
     scrub(workspace.db)
     forget({text for each in erased for text in each.texts}, photos)
-    holders = {holder for each in erased for holder in each.holders} - {(dataset, post_id) for post_id in wanted}
+    holders = {holder for each in erased for holder in each.holders} - {
+        (dataset, post_id) for post_id in wanted
+    }
     backups = backups_since(workspace, min(each.since for each in erased))
     return Purged(sorted(holders), [str(file) for file in backups])
 

@@ -62,7 +62,9 @@ def _dotted(word: str) -> str:
 def _pattern(words: tuple[str, ...]) -> re.Pattern[str]:
     spaced, unspaced = [], []
     for word in sorted(words, key=len, reverse=True):
-        body = r"\s+".join(map(re.escape, word.removesuffix("*").split())) + (r"\w*" if word.endswith("*") else "")
+        body = r"\s+".join(map(re.escape, word.removesuffix("*").split())) + (
+            r"\w*" if word.endswith("*") else ""
+        )
         stands_alone = word[0].isalnum() and not _UNSPACED.search(word)
         (spaced if stands_alone else unspaced).append(body)
     whole = [rf"(?<![^\W_])(?:{'|'.join(spaced)})(?![^\W_])"] if spaced else []

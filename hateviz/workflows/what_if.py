@@ -21,7 +21,9 @@ _SWAPS = (
     ("trans people", "trans"),
     ("disabled people", "disabled"),
 )
-_TERMS = sorted({term for terms in IDENTITY_TERMS.values() for term in terms}, key=lambda term: (-len(term), term))
+_TERMS = sorted(
+    {term for terms in IDENTITY_TERMS.values() for term in terms}, key=lambda term: (-len(term), term)
+)
 _ANY_TERM = re.compile(rf"\b(?:{'|'.join(map(re.escape, _TERMS))})\b", re.IGNORECASE)
 
 
@@ -33,4 +35,8 @@ def identity_swaps(post: Post) -> dict[str, Post]:
     plural = term.endswith(("s", "men", "people")) and term != "trans"
     pattern = re.compile(rf"\b{re.escape(named[0])}\b", re.IGNORECASE)
     others = (many if plural else one for many, one in _SWAPS)
-    return {f"{named[0]} → {other}": replace(post, text=pattern.sub(other, post.text)) for other in others if other.casefold() != term}
+    return {
+        f"{named[0]} → {other}": replace(post, text=pattern.sub(other, post.text))
+        for other in others
+        if other.casefold() != term
+    }

@@ -41,7 +41,9 @@ def rates(groups: Sequence[Group], whole: Group, measure: str) -> Chart:
 
 
 def changes(slices: Sequence[SliceChange]) -> Chart:
-    colours = [HATE if s.change.low > 0 else MODEL_COLOURS[2] if s.change.high < 0 else NEUTRAL for s in slices]
+    colours = [
+        HATE if s.change.low > 0 else MODEL_COLOURS[2] if s.change.high < 0 else NEUTRAL for s in slices
+    ]
     texts = [f"{plain(s.name)}: {s.change:+.1%}<br>{s.fixed:,} fixed, {s.broken:,} broken" for s in slices]
     dots = _dots([each.change for each in slices], colours, texts)
     x = axis("Change in error rate (left is better)", tickformat="+.0%")
@@ -51,14 +53,20 @@ def changes(slices: Sequence[SliceChange]) -> Chart:
 def signal_spreads(title: str, spreads: Sequence[Spread]) -> Chart:
     colours = [HATE if spread.is_hate else BENIGN for spread in spreads]
     texts = [f"{s.name}: mean {figure(s.mean)}<br>{len(s.post_ids):,} posts" for s in spreads]
-    traces = [_dots([s.mean for s in spreads], colours, texts), *_boxes([s.quantiles for s in spreads], colours)]
+    traces = [
+        _dots([s.mean for s in spreads], colours, texts),
+        *_boxes([s.quantiles for s in spreads], colours),
+    ]
     picks = [Pick(f"{s.name}: highest {title} first", post_ids=s.post_ids) for s in spreads]
     return _rows(traces, axis(plain(title)), picks, names=[spread.name for spread in spreads])
 
 
 def rare_words(found: RareWords, threshold: float) -> Chart:
     bands, colours = found.bands, [MODEL_COLOURS[0]] * len(found.bands)
-    texts = [f"{b.group.n:,} posts, median {b.quantiles[2]:.3f}<br>Errors: {rate(b.group.error_rate)}" for b in bands]
+    texts = [
+        f"{b.group.n:,} posts, median {b.quantiles[2]:.3f}<br>Errors: {rate(b.group.error_rate)}"
+        for b in bands
+    ]
     medians = _dots([Estimate(*[band.quantiles[2]] * 3) for band in bands], colours, texts)
     picks = [Pick(band.group.name, post_ids=band.group.post_ids) for band in bands]
     traces = [medians, *_boxes([band.quantiles for band in bands], colours)]
@@ -98,7 +106,11 @@ def _boxes(quantiles: Sequence[Sequence[float]], colours: Sequence[str]) -> list
 
 
 def _rows(
-    traces: Sequence[Trace], x: dict[str, Any], picks: Sequence[Pick], names: Sequence[str] = (), **layout: Any
+    traces: Sequence[Trace],
+    x: dict[str, Any],
+    picks: Sequence[Pick],
+    names: Sequence[str] = (),
+    **layout: Any,
 ) -> Chart:
     y = rows_axis(names or [pick.title for pick in picks])
     height = 90 + 26 * len(picks)

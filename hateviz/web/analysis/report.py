@@ -41,7 +41,13 @@ _DRAW = """for (const node of document.querySelectorAll("[data-figure]")) {
 
 
 def html_report(
-    workspace: Workspace, dataset: str, model: str, split: SplitName | None, *, old: str | None = None, photos: bool = False
+    workspace: Workspace,
+    dataset: str,
+    model: str,
+    split: SplitName | None,
+    *,
+    old: str | None = None,
+    photos: bool = False,
 ) -> bytes:
     """From stored scores. Slices, suspects and data health appear where they have been computed."""
     source, new = workspace.posts(dataset), get_model(workspace, model)
@@ -49,7 +55,9 @@ def html_report(
     title = escape(f"{model} on {dataset}, {split or 'all posts'}")
     body = [
         f"<h1>{title}</h1>",
-        _text(f"Made by hateviz on {datetime.now(UTC):%Y-%m-%d}. It quotes posts that may be hateful. {source.dataset.about}"),
+        _text(
+            f"Made by hateviz on {datetime.now(UTC):%Y-%m-%d}. It quotes posts that may be hateful. {source.dataset.about}"
+        ),
         *_model(source, new, rival, split, photos),
         *(_comparison(source, rival, new, split, photos) if rival else ()),
         *_data(source, new, split),
@@ -57,10 +65,14 @@ def html_report(
     styles = (Path(markup.__file__).parent / "assets" / "pages.css").read_text(encoding="utf-8") + _STYLE
     head = f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}"><title>{title}</title>'
     page = f'<!doctype html><html lang="en">{head}<style>{styles}</style>{"".join(body)}'
-    return f"{page}<script>{get_plotlyjs()}</script><script>{_DRAW}</script></html>".encode("utf-8", "replace")
+    return f"{page}<script>{get_plotlyjs()}</script><script>{_DRAW}</script></html>".encode(
+        "utf-8", "replace"
+    )
 
 
-def _model(source: Posts, model: StoredModel, rival: StoredModel | None, split: SplitName | None, photos: bool) -> Iterator[str]:
+def _model(
+    source: Posts, model: StoredModel, rival: StoredModel | None, split: SplitName | None, photos: bool
+) -> Iterator[str]:
     figures = [evaluate_model(source, each, split) for each in filter(None, (model, rival))]
     figures = [each for each in figures if each.current.n]
     sample = scored_sample(source, model, split, CHART_POSTS)
@@ -87,7 +99,9 @@ def _model(source: Posts, model: StoredModel, rival: StoredModel | None, split: 
     yield _posts("The surest errors", errors, model, photos)
 
 
-def _comparison(source: Posts, old: StoredModel, new: StoredModel, split: SplitName | None, photos: bool) -> Iterator[str]:
+def _comparison(
+    source: Posts, old: StoredModel, new: StoredModel, split: SplitName | None, photos: bool
+) -> Iterator[str]:
     result = compare_models(source, old, new, split, CHART_POSTS)
     for panel in result.panels:
         found = panel.comparison
@@ -101,9 +115,14 @@ def _comparison(source: Posts, old: StoredModel, new: StoredModel, split: SplitN
 
 def _data(source: Posts, model: StoredModel, split: SplitName | None) -> Iterator[str]:
     if slices := kept_slices(source, model, split):
-        yield _table("Where errors concentrate" + " (since outdated)" * slices.stale, tables.slices(slices.result.found))
+        yield _table(
+            "Where errors concentrate" + " (since outdated)" * slices.stale,
+            tables.slices(slices.result.found),
+        )
     if suspects := kept_suspects(source, split) or kept_suspects(source, None):
-        yield _table("Suspect labels" + " (since outdated)" * suspects.stale, tables.suspects(suspects.result.ranked))
+        yield _table(
+            "Suspect labels" + " (since outdated)" * suspects.stale, tables.suspects(suspects.result.ranked)
+        )
     if health := kept_health(source):
         for title, table in tables.health_sections(health.result.health):
             yield _table(title + " (since outdated)" * health.stale, table)
@@ -125,7 +144,10 @@ def _chart(chart: Chart) -> str:
 
 
 def _posts(title: str, posts: Sequence[StoredPost], model: StoredModel, photos: bool) -> str:
-    rows = (markup.post_row(stored, stored.post.text, _inline(stored) if photos else None, model.threshold) for stored in posts[:_EXAMPLES])
+    rows = (
+        markup.post_row(stored, stored.post.text, _inline(stored) if photos else None, model.threshold)
+        for stored in posts[:_EXAMPLES]
+    )
     return f"<h3>{escape(title)}</h3>{''.join(rows)}"
 
 

@@ -80,7 +80,9 @@ def threshold_curve(models: Sequence[ModelFigures], kind: Literal["roc", "precis
         traces.append(_decoration(mode="none", fill="toself", fillcolor=faint(colour), **band))
         thresholds[len(traces)] = model, [point.threshold for point in points]
         line = {"mode": "lines+markers", "line": {"color": colour}, "marker": {"size": 2}}
-        traces.append({"type": "scatter", "name": name, "x": x, "y": [e.value for e in y], **line, **hover(texts)})
+        traces.append(
+            {"type": "scatter", "name": name, "x": x, "y": [e.value for e in y], **line, **hover(texts)}
+        )
         now = model.current.figures
         if (now_x := now[x_name]) and (now_y := now[y_name]):
             dot = {"size": 11, "color": colour}
@@ -108,7 +110,9 @@ def calibration_curve(models: Sequence[ModelFigures]) -> Chart:
             "y": [each.hate_rate.value for each in found],
             "error_y": error_bars([each.hate_rate for each in found], faint(colour, 0.5)),
             "marker": {"size": 8, "color": colour},
-            **hover([f"{b.n:,} scored {b.low:.1f} to {b.high:.1f}<br>Hate: {rate(b.hate_rate)}" for b in found]),
+            **hover(
+                [f"{b.n:,} scored {b.low:.1f} to {b.high:.1f}<br>Hate: {rate(b.hate_rate)}" for b in found]
+            ),
         }
         for model, found, colour in zip(models, bins, MODEL_COLOURS, strict=False)
     ]

@@ -44,7 +44,9 @@ def outcomes(model: ModelFigures) -> list[tuple[str, int, Pick]]:
         ("Rightly passed", confusion.true_negatives, "tn"),
     )
     which = model.which.but(threshold=model.current.threshold)
-    return [(name, n, Pick(f"{name} by {model.name}", which.but(outcomes=(code,)))) for name, n, code in cells]
+    return [
+        (name, n, Pick(f"{name} by {model.name}", which.but(outcomes=(code,)))) for name, n, code in cells
+    ]
 
 
 def confusion(models: Sequence[ModelFigures]) -> Table:
@@ -65,7 +67,14 @@ def thresholds(uses: Sequence[UseThreshold]) -> Table:
 
 def groups(found: Sequence[Group], title: str) -> Table:
     rows: list[list[Cell]] = [
-        [g.name, g.n, g.positives, rate(g.error_rate), rate(g.false_positive_rate), rate(g.false_negative_rate)]
+        [
+            g.name,
+            g.n,
+            g.positives,
+            rate(g.error_rate),
+            rate(g.false_positive_rate),
+            rate(g.false_negative_rate),
+        ]
         for g in found
     ]
     columns = [title, "Posts", "Hate", "Error rate", "False-positive rate", "Missed hate"]
@@ -93,7 +102,9 @@ def slices(found: Sequence[Slice]) -> Table:
 
 
 def spreads(signal: str, found: Sequence[Spread]) -> Table:
-    rows: list[list[Cell]] = [[s.name, len(s.post_ids), figure(s.mean), f"{s.quantiles[2]:.3f}"] for s in found]
+    rows: list[list[Cell]] = [
+        [s.name, len(s.post_ids), figure(s.mean), f"{s.quantiles[2]:.3f}"] for s in found
+    ]
     return Table([signal, "Posts", "Mean (95% interval)", "Median"], rows)
 
 
@@ -113,7 +124,9 @@ def copies(health: Health) -> Table:
         "Near-identical photos in more than one split": health.shared_photos,
         "Duplicates with conflicting labels": health.conflicts,
     }
-    picks = [Pick(name, post_ids=[i for each in found for i in each.post_ids]) for name, found in kinds.items()]
+    picks = [
+        Pick(name, post_ids=[i for each in found for i in each.post_ids]) for name, found in kinds.items()
+    ]
     rows: list[list[Cell]] = [
         [name, len(found), sum(len(c.post_ids) for c in found), sum(c.splits.count("test") for c in found)]
         for name, found in kinds.items()
@@ -123,7 +136,12 @@ def copies(health: Health) -> Table:
 
 def shortcuts(found: Sequence[Shortcut]) -> Table:
     rows = [
-        [s.word, share(s.usage.hate, s.usage.posts), f"{s.usage.hate_rate_elsewhere:.0%}", f"{s.usage.roc_auc:.3f}"]
+        [
+            s.word,
+            share(s.usage.hate, s.usage.posts),
+            f"{s.usage.hate_rate_elsewhere:.0%}",
+            f"{s.usage.roc_auc:.3f}",
+        ]
         for s in found
     ]
     columns = ["Word", "Hate with it", "Hate without it", "ROC-AUC of the word alone"]
@@ -142,7 +160,14 @@ def shifts(found: Sequence[Shift]) -> Table:
         ]
         for each in found
     ]
-    columns = ["Word", "Split", "Hate in train", "Hate in that split", "Share of train", "Share of that split"]
+    columns = [
+        "Word",
+        "Split",
+        "Hate in train",
+        "Hate in that split",
+        "Share of train",
+        "Share of that split",
+    ]
     return Table(columns, rows, [Pick(f"{s.word} in {s.split}", post_ids=s.post_ids) for s in found])
 
 
@@ -156,7 +181,15 @@ def differences(panel: Panel) -> Table:
 
 def slice_changes(found: Sequence[SliceChange]) -> Table:
     rows: list[list[Cell]] = [
-        [s.name, s.n, f"{s.old_errors / s.n:.1%}", f"{s.new_errors / s.n:.1%}", s.fixed, s.broken, f"{s.change:+.1%}"]
+        [
+            s.name,
+            s.n,
+            f"{s.old_errors / s.n:.1%}",
+            f"{s.new_errors / s.n:.1%}",
+            s.fixed,
+            s.broken,
+            f"{s.change:+.1%}",
+        ]
         for s in found
     ]
     columns = ["Slice", "Posts", "Old errors", "New errors", "Fixed", "Broken", "Change (95% interval)"]

@@ -3,7 +3,7 @@
 import time
 from dataclasses import asdict
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, StrictInt
 from starlette.requests import Request
@@ -22,7 +22,7 @@ from hateviz.workflows.deciding import Sent, submit
 from hateviz.workflows.explaining import explain_post
 from hateviz.workflows.queues import open_queue
 from hateviz.workflows.reviewing import Card, next_posts
-from hateviz.workflows.wellbeing import masked, masked_words, preferences_of
+from hateviz.workflows.wellbeing import masked, masked_words
 
 Hex = Annotated[str, Field(pattern=r"^[0-9a-f]{0,64}$")]
 
@@ -82,7 +82,14 @@ def supply(request: Request, body: Wanted) -> dict[str, Any]:
     if body.take_over or body.previous_tab:
         leases.park(workspace().db, reviewer=seat.reviewer, tab=None if body.take_over else body.previous_tab)
     found = next_posts(
-        workspace(), queue, seat, want=body.want, holding=body.holding, resume=body.resume, after=body.after, model=body.model
+        workspace(),
+        queue,
+        seat,
+        want=body.want,
+        holding=body.holding,
+        resume=body.resume,
+        after=body.after,
+        model=body.model,
     )
     words = masked_words(workspace())
     return {
@@ -96,7 +103,10 @@ def supply(request: Request, body: Wanted) -> dict[str, Any]:
 
 def progress(request: Request, body: Place) -> dict[str, int]:
     queue, seat = _open(request, body, int(time.time() * 1000))
-    return {"done": count_done(workspace().db, queue, seat.reviewer), "left": count_left(workspace().db, queue, seat)}
+    return {
+        "done": count_done(workspace().db, queue, seat.reviewer),
+        "left": count_left(workspace().db, queue, seat),
+    }
 
 
 def park(request: Request, body: Tab) -> dict[str, Any]:
@@ -120,7 +130,9 @@ def explain(_request: Request, body: Asked) -> dict[str, Any]:
 
 def _open(request: Request, place: Place, now: int) -> tuple[Queue, Seat]:
     person = reviewer_of(request)
-    queue = open_queue(workspace(), workspace().posts(place.dataset).dataset, place.queue, place.model, place.other)
+    queue = open_queue(
+        workspace(), workspace().posts(place.dataset).dataset, place.queue, place.model, place.other
+    )
     if queue.finish == "ruling":
         person.require(Role.LEAD)
     since = now if place.again is True else place.again
@@ -142,7 +154,13 @@ def _card(card: Card, words: tuple[str, ...]) -> dict[str, Any]:
         "score": stored.score,
         "copies": [asdict(copy) for copy in card.copies],
         "votes": [
-            {"reviewer": vote.reviewer, "action": vote.action, "label": vote.label, "details": dict(vote.details), "reason": vote.reason}
+            {
+                "reviewer": vote.reviewer,
+                "action": vote.action,
+                "label": vote.label,
+                "details": dict(vote.details),
+                "reason": vote.reason,
+            }
             for vote in card.votes
         ],
     }

@@ -41,7 +41,9 @@ class ScoreRequest(BaseModel):
 
     posts: list[PostIn] = Field(min_length=1, max_length=MOST_POSTS)
     model: str | None = Field(default=None, description="Default: the active model.")
-    explain: bool = Field(default=False, description=f"Add attention and gates. At most {MOST_EXPLAINED} posts.")
+    explain: bool = Field(
+        default=False, description=f"Add attention and gates. At most {MOST_EXPLAINED} posts."
+    )
 
 
 class Result(BaseModel):
@@ -75,7 +77,11 @@ def score(_request: Request, body: ScoreRequest) -> dict[str, Any]:
                 result.error = str(error)
         scores = score_posts(workspace(), model.name, [post for post, _ in good])
         for (post, result), found in zip(good, scores, strict=True):
-            result.score, result.flagged, result.details = found.score, found.score >= model.threshold, dict(found.details)
+            result.score, result.flagged, result.details = (
+                found.score,
+                found.score >= model.threshold,
+                dict(found.details),
+            )
             if body.explain:
                 result.explanation = explain_post(workspace(), model.name, post).to_json()
     return ScoreResponse(model=model.name, threshold=model.threshold, results=results).model_dump()
@@ -86,7 +92,8 @@ def openapi(_request: Request) -> Response:
         return {"content": {"application/json": {"schema": {"$ref": f"#/components/schemas/{name}"}}}}
 
     _, schemas = models_json_schema(
-        [(ScoreRequest, "validation"), (ScoreResponse, "serialization")], ref_template="#/components/schemas/{model}"
+        [(ScoreRequest, "validation"), (ScoreResponse, "serialization")],
+        ref_template="#/components/schemas/{model}",
     )
     failures = {
         "400": "The request is not valid.",
@@ -107,7 +114,10 @@ def openapi(_request: Request) -> Response:
             "openapi": "3.1.0",
             "info": {"title": "hateviz", "version": hateviz.__version__},
             "paths": {_PATH: {"post": operation}, "/healthz": alive},
-            "components": {"schemas": schemas["$defs"], "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+            "components": {
+                "schemas": schemas["$defs"],
+                "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+            },
         }
     )
 

@@ -42,7 +42,9 @@ async def sign_in(request: Request) -> Response:
     name, after = fields.get("name", ""), _own_path(fields.get("next", ""))
     address = request.client.host if request.client else ""
     try:
-        secret = await run_in_threadpool(accounts.sign_in, workspace(), name, fields.get("password", ""), address)
+        secret = await run_in_threadpool(
+            accounts.sign_in, workspace(), name, fields.get("password", ""), address
+        )
     except accounts.TooManyAttemptsError as error:
         return _form(after, name, str(error), 429)
     except (NotAllowedError, BadInputError) as error:
@@ -50,7 +52,9 @@ async def sign_in(request: Request) -> Response:
     response = RedirectResponse(after, 303)
     secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
     seconds = int(accounts.session_length().total_seconds())
-    response.set_cookie(session_cookie(), secret, max_age=seconds, httponly=True, secure=secure, samesite="lax")
+    response.set_cookie(
+        session_cookie(), secret, max_age=seconds, httponly=True, secure=secure, samesite="lax"
+    )
     return response
 
 

@@ -14,11 +14,19 @@ from hateviz.web.widgets import visitor
 
 def shield(person: Person) -> None:
     remember = bool(person.name) and not person.has_account
-    _mount("shield.js", "shield", {"workspace": workspace().uid, "reviewer": person.name, "remember_name": remember})
+    _mount(
+        "shield.js",
+        "shield",
+        {"workspace": workspace().uid, "reviewer": person.name, "remember_name": remember},
+    )
 
 
 def photo(shown: Photo, key: str, height: int = 360) -> None:
-    _mount("photo.js", key, {"clear": f"/photos/{shown.digest}", "shielded": visitor.photo_url(shown), "height": height})
+    _mount(
+        "photo.js",
+        key,
+        {"clear": f"/photos/{shown.digest}", "shielded": visitor.photo_url(shown), "height": height},
+    )
 
 
 def review_desk(settings: dict[str, Any]) -> None:

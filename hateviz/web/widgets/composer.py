@@ -37,7 +37,11 @@ def composer() -> Post | None:
                 check_post(post)
         st.button("Clear", on_click=_start_from, args=(Post(""),))
         if examples:
-            st.button("Another example", on_click=_start_from, args=(examples[(state["drafts"] + 1) % len(examples)],))
+            st.button(
+                "Another example",
+                on_click=_start_from,
+                args=(examples[(state["drafts"] + 1) % len(examples)],),
+            )
     if is_example:
         say.note("An example from the synthetic, model-labelled demo set. Type over it, or go on to Review.")
     return post if text.strip() or photo else None

@@ -31,15 +31,30 @@ _MEASURES: dict[markup.Measure, tuple[str, str]] = {
         "Where the model looked, not which way a word pushed. A dotted word got exactly zero, "
         "though it can still reach the score by another path.",
     ),
-    "attribution": ("Integrated gradients", "Red and solid pushes towards hate, blue and dashed away from it."),
-    "deletion": ("Deleting each word", "Red and solid: without this word the score falls. Blue and dashed: it rises."),
+    "attribution": (
+        "Integrated gradients",
+        "Red and solid pushes towards hate, blue and dashed away from it.",
+    ),
+    "deletion": (
+        "Deleting each word",
+        "Red and solid: without this word the score falls. Blue and dashed: it rises.",
+    ),
 }
-_MORE = {"words": "Words and gates", "depth": "Check the words", "photo": "Photo heat map", "if": "What if", "near": "Precedents"}
+_MORE = {
+    "words": "Words and gates",
+    "depth": "Check the words",
+    "photo": "Photo heat map",
+    "if": "What if",
+    "near": "Precedents",
+}
 
 
 def explained(model: StoredModel, post: Post, *, in_depth: bool = False) -> Explanation:
     return _remembered(
-        ("explain", in_depth), model, post, lambda progress: explaining.explain_post(workspace(), model.name, post, progress, in_depth=in_depth)
+        ("explain", in_depth),
+        model,
+        post,
+        lambda progress: explaining.explain_post(workspace(), model.name, post, progress, in_depth=in_depth),
     )
 
 
@@ -61,7 +76,11 @@ def verdict(model: StoredModel, found: Explanation) -> None:
 
 def reasons(model: StoredModel, post: Post, found: Explanation) -> None:
     manifest, dataset = manifest_of(workspace(), model), place.dataset_name()
-    absent = {"photo": not (post.photo and manifest.uses_photo), "near": dataset is None, "depth": not found.words}
+    absent = {
+        "photo": not (post.photo and manifest.uses_photo),
+        "near": dataset is None,
+        "depth": not found.words,
+    }
     view = url.tabs("why", {name: title for name, title in _MORE.items() if not absent.get(name)})
     if view == "words":
         left, right = st.columns(2, gap="large")
@@ -111,7 +130,11 @@ def _gates(model: StoredModel, manifest: Manifest, found: Explanation, dataset: 
     usual = signal_ranges(workspace().posts(dataset), model) if dataset else {}
     for name, value in found.gates.items():
         low, high = usual.get(f"gate_{name}", (value, value))
-        spread = f" · 9 in 10 posts of {dataset} lie from {low:.3f} to {high:.3f}" if f"gate_{name}" in usual else ""
+        spread = (
+            f" · 9 in 10 posts of {dataset} lie from {low:.3f} to {high:.3f}"
+            if f"gate_{name}" in usual
+            else ""
+        )
         st.html(
             f'<div data-testid="gate"><b>{escape(name.replace("_", " ").capitalize())} gate {value:.3f}</b>'
             f'<span class="hv-note">{escape(spread)}</span>{markup.track(low, high, faint(NEUTRAL, 0.7), value)}'
@@ -133,12 +156,20 @@ def _score_line(title: str, score: float, model: StoredModel, before: float | No
 
 
 def _heat_map(model: StoredModel, post: Post) -> None:
-    cells = _remembered("heat", model, post, lambda progress: explaining.heat_map(workspace(), model.name, post, progress))
+    cells = _remembered(
+        "heat", model, post, lambda progress: explaining.heat_map(workspace(), model.name, post, progress)
+    )
     if post.photo:
         clear = st.toggle("Show the photo clearly", key=f"clear_{post.content_key}")
-        st.html(markup.heat_map(f"/photos/{post.photo.digest}?grey=1" if clear else visitor.photo_url(post.photo), cells))
+        st.html(
+            markup.heat_map(
+                f"/photos/{post.photo.digest}?grey=1" if clear else visitor.photo_url(post.photo), cells
+            )
+        )
     largest = max(abs(cell) for row in cells for cell in row)
-    say.note(f"Hiding a red patch lowers the score, and hiding a blue one raises it. The strongest moves the logit by {largest:.2f}.")
+    say.note(
+        f"Hiding a red patch lowers the score, and hiding a blue one raises it. The strongest moves the logit by {largest:.2f}."
+    )
 
 
 def _what_if(model: StoredModel, post: Post, found: Explanation) -> None:
@@ -153,9 +184,17 @@ def _what_if(model: StoredModel, post: Post, found: Explanation) -> None:
     explaining.check_post(changed)
     swaps = identity_swaps(changed)
     variants = [changed, *swaps.values()]
-    scores = _remembered("if", model, changed, lambda progress: explaining.score_posts(workspace(), model.name, variants, progress))
+    scores = _remembered(
+        "if",
+        model,
+        changed,
+        lambda progress: explaining.score_posts(workspace(), model.name, variants, progress),
+    )
     with right:
-        st.html(_score_line("As it is", found.score, model) + _score_line("With your changes", scores[0].score, model, found.score))
+        st.html(
+            _score_line("As it is", found.score, model)
+            + _score_line("With your changes", scores[0].score, model, found.score)
+        )
         st.subheader("With another identity term", anchor=False)
         ranked = sorted(zip(swaps, scores[1:], strict=True), key=lambda pair: -pair[1].score)
         if ranked:
@@ -175,10 +214,16 @@ def _precedents(model: StoredModel, post: Post, dataset: str) -> None:
         with column:
             st.subheader(title, anchor=False)
             post_list.rows(posts)
-            say.note(f"The nearest labelled training posts of {dataset}." if posts else f"{dataset} has nothing to compare with.")
+            say.note(
+                f"The nearest labelled training posts of {dataset}."
+                if posts
+                else f"{dataset} has nothing to compare with."
+            )
 
 
-def _remembered(what: object, model: StoredModel, post: Post, compute: Callable[[Progress], Result]) -> Result:
+def _remembered(
+    what: object, model: StoredModel, post: Post, compute: Callable[[Progress], Result]
+) -> Result:
     kept: dict[object, Any] = st.session_state.setdefault("explanations", {})
     key = (what, model.checkpoint_id, post.content_key)
     if key not in kept:

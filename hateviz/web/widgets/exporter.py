@@ -24,17 +24,39 @@ def exporter(source: Posts, model: StoredModel) -> None:
     format_name = left.selectbox("Format", list(FORMATS), format_func=lambda key: FORMATS[key].title)
     which, chosen = scopes[right.selectbox("Posts", list(scopes))], FORMATS[format_name]
     with st.container(horizontal=True):
-        ids_only = chosen.can_omit_text and st.checkbox("Ids and labels only", help="For sets whose text may not be shared.")
-        photos = chosen.holds_photos and st.checkbox("With photos", chosen.suffix is None, disabled=ids_only) and not ids_only
-        packed = st.checkbox("With the manifest, as a zip", help="Counts, checksums and the label snapshot. Photos always come in one.")
-    say.note(f"{source.count(which):,} posts of {name}, each with its original label, its current label and its votes.")
+        ids_only = chosen.can_omit_text and st.checkbox(
+            "Ids and labels only", help="For sets whose text may not be shared."
+        )
+        photos = (
+            chosen.holds_photos
+            and st.checkbox("With photos", chosen.suffix is None, disabled=ids_only)
+            and not ids_only
+        )
+        packed = st.checkbox(
+            "With the manifest, as a zip",
+            help="Counts, checksums and the label snapshot. Photos always come in one.",
+        )
+    say.note(
+        f"{source.count(which):,} posts of {name}, each with its original label, its current label and its votes."
+    )
     job = latest_job(workspace(), export_job, dataset=name)
     if st.button("Export", type="primary", key="start_export", disabled=bool(job and job.under_way)):
         scored = which.but(model=which.model or model.name).to_text()
         job = start_job(
-            workspace(), f"Export {name}", visitor.person().name, export_job, dataset=name, format_name=format_name, which=scored, photos=photos, ids_only=ids_only, packed=packed
+            workspace(),
+            f"Export {name}",
+            visitor.person().name,
+            export_job,
+            dataset=name,
+            format_name=format_name,
+            which=scored,
+            photos=photos,
+            ids_only=ids_only,
+            packed=packed,
         )
     if job and not jobs.follow(job) and job.state is JobState.DONE:
-        say.success(f"The last export holds {job.result['posts']:,} posts and {job.result['photos']:,} photos, as of {job.created_at:%Y-%m-%d %H:%M} UTC.")
+        say.success(
+            f"The last export holds {job.result['posts']:,} posts and {job.result['photos']:,} photos, as of {job.created_at:%Y-%m-%d %H:%M} UTC."
+        )
         say.notes(job.result["warnings"])
         download_link(job.result["download"], f"Download {job.result['name']}")

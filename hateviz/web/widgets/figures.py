@@ -18,7 +18,9 @@ _TABLE_ROWS_SHOWN = 14
 
 def chart(source: Posts, shown: Chart, key: str) -> None:
     config = {"displayModeBar": False}
-    event = st.plotly_chart(_masked(shown.figure), key=_fresh(key), on_select="rerun", selection_mode="points", config=config)
+    event = st.plotly_chart(
+        _masked(shown.figure), key=_fresh(key), on_select="rerun", selection_mode="points", config=config
+    )
     for point in event.selection.points[:1]:
         open_posts(source, shown.pick(point["curve_number"], point["point_index"]))
 
@@ -35,7 +37,15 @@ def table(source: Posts, shown: Table, key: str, empty: str = "None found.") -> 
     if not shown.picks:
         st.dataframe(data, column_config=titles, height=height, hide_index=True)
         return
-    event = st.dataframe(data, column_config=titles, height=height, hide_index=True, key=_fresh(key), on_select="rerun", selection_mode="single-cell")
+    event = st.dataframe(
+        data,
+        column_config=titles,
+        height=height,
+        hide_index=True,
+        key=_fresh(key),
+        on_select="rerun",
+        selection_mode="single-cell",
+    )
     for row, _ in event.selection.cells[:1]:
         open_posts(source, shown.picks[row])
 
@@ -54,7 +64,12 @@ def open_posts(source: Posts, pick: Pick | None) -> None:
 def opened_posts(source: Posts, model: StoredModel) -> None:
     """Call once a page. The open list is part of the URL."""
     if "posts" in st.query_params:
-        _dialog(source, model, PostFilter.from_text(st.query_params["posts"]), st.query_params.get("about", "Posts")[:200])
+        _dialog(
+            source,
+            model,
+            PostFilter.from_text(st.query_params["posts"]),
+            st.query_params.get("about", "Posts")[:200],
+        )
 
 
 @st.dialog("Posts", width="large", on_dismiss=lambda: url.put(posts=None, about=None))

@@ -12,8 +12,14 @@ from hateviz.web.widgets import say, url
 _CHOICES: Mapping[str, tuple[str, Mapping[Any, str]]] = {
     "splits": ("Split", {"train": "Train", "dev": "Dev", "test": "Test", "none": "No split"}),
     "labels": ("Label", {1: "Hate", 0: "Not hate", None: "Unlabelled"}),
-    "outcomes": ("Error type", {"fp": "False alarm", "fn": "Missed hate", "tp": "Caught hate", "tn": "Rightly passed"}),
-    "statuses": ("Status", {name: name.capitalize() for name in ("disputed", "escalated", "flagged", "adjudicated")}),
+    "outcomes": (
+        "Error type",
+        {"fp": "False alarm", "fn": "Missed hate", "tp": "Caught hate", "tn": "Rightly passed"},
+    ),
+    "statuses": (
+        "Status",
+        {name: name.capitalize() for name in ("disputed", "escalated", "flagged", "adjudicated")},
+    ),
 }
 _SWITCHES = {"reviewed": "Reviewed", "changed": "Label changed", "has_photo": "Has a photo"}
 _ANSWERS = {"Any": None, "Yes": True, "No": False}
@@ -41,7 +47,12 @@ def filter_bar(model: StoredModel) -> PostFilter:
 
     top = st.columns([2, 1, 1, 1])
     below = st.columns([1, 1, 1, 1, 1])
-    top[0].text_input("Search", placeholder='Words, or a "phrase"', max_chars=1000, **bound("search", which.search, setting("search", str)))
+    top[0].text_input(
+        "Search",
+        placeholder='Words, or a "phrase"',
+        max_chars=1000,
+        **bound("search", which.search, setting("search", str)),
+    )
     for column, (name, (label, titles)) in zip([*top[1:], below[0]], _CHOICES.items(), strict=True):
         values = {title: value for value, title in titles.items()}
         chosen = [titles[value] for value in dict.fromkeys(getattr(which, name))]
@@ -50,7 +61,10 @@ def filter_bar(model: StoredModel) -> PostFilter:
     for column, (name, label) in zip(below[1:], _SWITCHES.items(), strict=False):
         answer = next(title for title, value in _ANSWERS.items() if value is getattr(which, name))
         column.selectbox(label, list(_ANSWERS), **bound(name, answer, setting(name, _ANSWERS.get)))
-    ends = sorted(min(1.0, max(0.0, end)) for end in (which.min_score or 0.0, 1.0 if which.max_score is None else which.max_score))
+    ends = sorted(
+        min(1.0, max(0.0, end))
+        for end in (which.min_score or 0.0, 1.0 if which.max_score is None else which.max_score)
+    )
     below[4].slider("Score", 0.0, 1.0, step=0.01, **bound("score", tuple(ends), _score_range))
     if which.model_dump(exclude_defaults=True).keys() - _SHOWN:
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -13,7 +13,9 @@ from hateviz.workflows.jobs import latest_job, start_job
 Result = TypeVar("Result")
 
 
-def finding(kept: Finding[Result] | None, title: str, function: Callable[..., Any], **arguments: Any) -> Result | None:
+def finding(
+    kept: Finding[Result] | None, title: str, function: Callable[..., Any], **arguments: Any
+) -> Result | None:
     """`title` names the button and the job."""
     if jobs.follow(latest_job(workspace(), function, **arguments)):
         return None
@@ -22,5 +24,8 @@ def finding(kept: Finding[Result] | None, title: str, function: Callable[..., An
             start_job(workspace(), title, visitor.person().name, function, **arguments)
             st.rerun()
         if kept:
-            say.note(f"As of {kept.made_at:%Y-%m-%d %H:%M} UTC." + " Posts, labels or the threshold have changed since." * kept.stale)
+            say.note(
+                f"As of {kept.made_at:%Y-%m-%d %H:%M} UTC."
+                + " Posts, labels or the threshold have changed since." * kept.stale
+            )
     return kept.result if kept else None

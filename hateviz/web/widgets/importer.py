@@ -21,7 +21,15 @@ from hateviz.workflows.jobs import get_job, latest_job, start_job
 from hateviz.workflows.staging import stage_files
 from hateviz.workflows.transfers import Preview, import_job, preview_import
 
-_COLUMNS = {"text": "Text", "label": "Label", "id": "Id", "image": "Photo", "split": "Split", "time": "Time", "reviewer": "Reviewer"}
+_COLUMNS = {
+    "text": "Text",
+    "label": "Label",
+    "id": "Id",
+    "image": "Photo",
+    "split": "Split",
+    "time": "Time",
+    "reviewer": "Reviewer",
+}
 _DRAWS = {"Leave them": None, "Split at random": "random", "Split by time": "time"}
 _PREVIEW_ROWS = 8
 
@@ -65,7 +73,16 @@ def importer(*, always_score: bool = False) -> None:
         plain = TypeAdapter(ImportOptions).dump_python(options, mode="json")
         model = place.model().name if score else None
         st.session_state["import_job"] = start_job(
-            workspace(), f"Import into {name}", person.name, import_job, path=str(path), dataset=name, options=plain, draw=draw, model=model, owner=person.name
+            workspace(),
+            f"Import into {name}",
+            person.name,
+            import_job,
+            path=str(path),
+            dataset=name,
+            options=plain,
+            draw=draw,
+            model=model,
+            owner=person.name,
         ).id
         st.session_state["imports_started"] = st.session_state.get("imports_started", 0) + 1
         st.rerun()
@@ -73,7 +90,9 @@ def importer(*, always_score: bool = False) -> None:
 
 def outcome(job: Job) -> None:
     result = job.result
-    counts = ", ".join(f"{result[name]:,} {name}" for name in ("imported", "updated", "unchanged", "rejected"))
+    counts = ", ".join(
+        f"{result[name]:,} {name}" for name in ("imported", "updated", "unchanged", "rejected")
+    )
     say.success(f"{result['dataset']}: {counts}.")
     if result["warnings"]:
         say.warning("\n".join(result["warnings"]))
@@ -113,16 +132,32 @@ def _options(path: Path, columns: Sequence[str]) -> tuple[ImportOptions, Any]:
         cells = [*st.columns(4), *st.columns(4), *st.columns(4), *st.columns(4)]
         for cell, (role, title) in zip(cells, _COLUMNS.items(), strict=False):
             chosen[f"{role}_column"] = cell.selectbox(
-                f"{title} column", [*columns, NO_COLUMN], None, placeholder="Work it out", accept_new_options=True, key=f"{role}_{path}"
+                f"{title} column",
+                [*columns, NO_COLUMN],
+                None,
+                placeholder="Work it out",
+                accept_new_options=True,
+                key=f"{role}_{path}",
             )
         words = cells[7].text_input("Label map", placeholder="offensive=1,fine=0", key=f"map_{path}")
         for cell, role in zip(cells[8:], ("detail", "vote"), strict=False):
-            chosen[f"{role}_columns"] = cell.multiselect(f"{role.capitalize()} columns", columns, accept_new_options=True, key=f"{role}_{path}")
-        chosen["split"] = cells[10].selectbox("Put every post in", list(Split), None, placeholder="Its own split")
+            chosen[f"{role}_columns"] = cell.multiselect(
+                f"{role.capitalize()} columns", columns, accept_new_options=True, key=f"{role}_{path}"
+            )
+        chosen["split"] = cells[10].selectbox(
+            "Put every post in", list(Split), None, placeholder="Its own split"
+        )
         draw = cells[11].selectbox("Posts with no split", list(_DRAWS))
         examples = {"format": "csv", "encoding": "cp1252", "separator": ";", "time_format": "%d/%m/%Y"}
         for cell, (name, example) in zip(cells[12:], examples.items(), strict=True):
-            chosen[name] = cell.text_input(name.replace("_", " ").capitalize(), placeholder=f"Such as {example}", key=f"{name}_{path}") or None
+            chosen[name] = (
+                cell.text_input(
+                    name.replace("_", " ").capitalize(),
+                    placeholder=f"Such as {example}",
+                    key=f"{name}_{path}",
+                )
+                or None
+            )
     return ImportOptions(label_map=parse_label_map(words), **chosen), _DRAWS[draw]
 
 
@@ -142,9 +177,18 @@ def _show(preview: Preview) -> None:
         say.note(f"{table.name}, read as {table.read_as}: {mapping}.")
     say.notes(preview.notes)
     rows = [
-        {"Id": post.id, "Text": visitor.shown(post.text[:300]), "Label": LABEL_NAMES[post.label], "Votes": len(decisions), "Split": post.split or "", "Photo": bool(post.photo)}
+        {
+            "Id": post.id,
+            "Text": visitor.shown(post.text[:300]),
+            "Label": LABEL_NAMES[post.label],
+            "Votes": len(decisions),
+            "Split": post.split or "",
+            "Photo": bool(post.photo),
+        }
         for post, decisions, *_ in preview.entries[:_PREVIEW_ROWS]
     ]
     st.dataframe(rows, hide_index=True)
     if preview.problems:
-        say.warning("\n".join(f"{each.file}, {each.unit} {each.line}: {each.reason}" for each in preview.problems[:5]))
+        say.warning(
+            "\n".join(f"{each.file}, {each.unit} {each.line}: {each.reason}" for each in preview.problems[:5])
+        )

@@ -40,7 +40,11 @@ def _watch(job_id: int, live: Callable[[Job], None] | None) -> None:
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             with st.container(gap="xsmall"):
-                say.progress_bar(f"{job.title} · {'Stopping' if job.cancel_asked else job.stage or 'Starting'}", job.done, job.total)
+                say.progress_bar(
+                    f"{job.title} · {'Stopping' if job.cancel_asked else job.stage or 'Starting'}",
+                    job.done,
+                    job.total,
+                )
             if may_steer and st.button("Cancel", key=f"cancel_{job_id}", disabled=job.cancel_asked):
                 cancel_job(workspace(), job_id)
         if live:
@@ -55,7 +59,9 @@ def offer_scoring(source: Posts, model: StoredModel) -> bool:
     job = latest_job(workspace(), scoring_job, model=model.name, dataset=dataset.name)
     if job is None or job.state is JobState.DONE:
         with st.container(horizontal=True, vertical_alignment="center"):
-            say.info(f"{model.name} has not scored {unscored:,} of the {dataset.size:,} posts in {dataset.name}.")
+            say.info(
+                f"{model.name} has not scored {unscored:,} of the {dataset.size:,} posts in {dataset.name}."
+            )
             if st.button("Score them", key=f"score_{model.id}", type="primary"):
                 start_scoring(workspace(), model.name, dataset.name, visitor.person().name)
                 st.rerun()

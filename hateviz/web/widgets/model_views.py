@@ -23,7 +23,9 @@ def scores(source: Posts, models: Sequence[ModelFigures]) -> None:
             figures.chart(source, chart, f"histogram_{at}")
             outcomes = tables.outcomes(model)
             for cell, (name, count, pick) in zip([*st.columns(2), *st.columns(2)], outcomes, strict=True):
-                if cell.button(f"{name}: **{count:,}**", key=f"outcome_{at}_{name}", width="stretch", disabled=not count):
+                if cell.button(
+                    f"{name}: **{count:,}**", key=f"outcome_{at}_{name}", width="stretch", disabled=not count
+                ):
                     figures.open_posts(source, pick)
     st.subheader("Figures, with 95% intervals", anchor=False)
     figures.table(source, tables.figures(models), "figures")
@@ -48,17 +50,31 @@ def thresholds(source: Posts, model: StoredModel, measured: ModelFigures) -> Non
     use = first.selectbox("Use", list(USE_TITLES), format_func=USE_TITLES.__getitem__)
     profile = next((profile for name, profile in USES.items() if name == use), None)
     goals = list(Goal)
-    goal = second.selectbox("With", goals, goals.index(profile.goal) if profile else 0, format_func=GOAL_TITLES.__getitem__, key=f"goal_{use}")
-    target = third.number_input("Per cent", 1.0, 100.0, 100 * profile.target if profile else 80.0, 1.0, key=f"target_{use}")
+    goal = second.selectbox(
+        "With",
+        goals,
+        goals.index(profile.goal) if profile else 0,
+        format_func=GOAL_TITLES.__getitem__,
+        key=f"goal_{use}",
+    )
+    target = third.number_input(
+        "Per cent", 1.0, 100.0, 100 * profile.target if profile else 80.0, 1.0, key=f"target_{use}"
+    )
     say.note(profile.advice if profile else "This threshold decides what counts as an error on every page.")
     with last.container(horizontal=True):
         save = st.button("Set on dev", type="primary")
         if st.button("Reset"):
             clear_threshold(source.db, model, use)
-            say.done("The model's own threshold applies again." if use == MAIN_USE else "That threshold is cleared.")
+            say.done(
+                "The model's own threshold applies again."
+                if use == MAIN_USE
+                else "That threshold is cleared."
+            )
     if save:
         with say.attempt():
-            say.done(f"Saved a threshold of {set_threshold(source, model, use, goal, target / 100).threshold:.3f}.")
+            say.done(
+                f"Saved a threshold of {set_threshold(source, model, use, goal, target / 100).threshold:.3f}."
+            )
 
 
 def inside(source: Posts, model: StoredModel, split: SplitName | None) -> None:
@@ -67,7 +83,8 @@ def inside(source: Posts, model: StoredModel, split: SplitName | None) -> None:
     charts = {
         title: group_charts.signal_spreads(title, found)
         for name, found in spreads.items()
-        if name.startswith(("gate_", "attention_")) and (title := name.replace("_", " ").capitalize().replace("Gate ", "Gate: "))
+        if name.startswith(("gate_", "attention_"))
+        and (title := name.replace("_", " ").capitalize().replace("Gate ", "Gate: "))
     }
     if not charts:
         say.info("This model has neither attention nor a gate.")
@@ -77,4 +94,6 @@ def inside(source: Posts, model: StoredModel, split: SplitName | None) -> None:
     for at, (cell, chart) in enumerate(zip(cells, charts.values(), strict=False)):
         with cell:
             figures.chart(source, chart, f"inside_{at}")
-    say.notes([*sample.coverage.notes, "Attention sparsity is the share of a post's words that get exactly zero."])
+    say.notes(
+        [*sample.coverage.notes, "Attention sparsity is the share of a post's words that get exactly zero."]
+    )

@@ -23,7 +23,9 @@ def pickers() -> None:
     chosen = {}
     if datasets:
         chosen["dataset"] = url.select("Data set", "dataset", datasets, clears=_OF_A_DATASET)
-    chosen["model"] = url.select("Model", "model", models, active_model(workspace()).name, clears=("after", "threshold"))
+    chosen["model"] = url.select(
+        "Model", "model", models, active_model(workspace()).name, clears=("after", "threshold")
+    )
     st.session_state["place"] = chosen
 
 
@@ -50,14 +52,18 @@ def model() -> StoredModel:
 def split_picker(posts: Posts) -> SplitName | None:
     """Starts on test, or else dev, where there are labelled posts."""
     held_out: tuple[SplitName, ...] = ("test", "dev")
-    labelled = (name for name in held_out if posts.page(PostFilter(splits=(name,), labels=(0, 1)), size=1).posts)
+    labelled = (
+        name for name in held_out if posts.page(PostFilter(splits=(name,), labels=(0, 1)), size=1).posts
+    )
     chosen = url.select("Split", "split", SPLITS, next(labelled, "all"))
     return None if chosen == "all" else cast(SplitName, chosen)
 
 
 def link(screen: str, label: str, *, icon: str | None = None, **params: str) -> None:
     """`label` is Markdown, so it is never a user's text."""
-    st.page_link(SCREENS[screen].file, label=label, icon=icon and f":material/{icon}:", query_params=_with(params))
+    st.page_link(
+        SCREENS[screen].file, label=label, icon=icon and f":material/{icon}:", query_params=_with(params)
+    )
 
 
 def go(screen: str, **params: str) -> NoReturn:

@@ -17,7 +17,9 @@ from hateviz.workflows.queues import make_queue
 PAGE_SIZE = 20
 
 
-def post_list(source: Posts, which: PostFilter, model: StoredModel, title: str, order: Order | None = None, **back: str) -> None:
+def post_list(
+    source: Posts, which: PostFilter, model: StoredModel, title: str, order: Order | None = None, **back: str
+) -> None:
     """`back` goes into each post's URL, for the way back to this list."""
     which = which.but(model=which.model or model.name)
     order = order or ("position" if which.selection is None else "selection")
@@ -35,11 +37,24 @@ def post_list(source: Posts, which: PostFilter, model: StoredModel, title: str, 
             place.go("review", queue=make_queue(workspace(), source.dataset, which, title))
         if visitor.person().may(Role.LEAD):
             place.link("data", "Export these", icon="download", view="export", filter=which.to_text())
-    threshold = which.threshold if which.threshold is not None else model.threshold if which.model == model.name else None
+    threshold = (
+        which.threshold
+        if which.threshold is not None
+        else model.threshold
+        if which.model == model.name
+        else None
+    )
     rows([(stored, "") for stored in page.posts], threshold, **back)
     with st.container(horizontal=True):
-        st.button("Previous", key=f"previous_{title}", disabled=len(trail) == 1, on_click=lambda: trail.__delitem__(slice(max(len(trail) - 1, 1), None)))
-        st.button("Next", key=f"next_{title}", disabled=page.next is None, on_click=trail.append, args=(page.next,))
+        st.button(
+            "Previous",
+            key=f"previous_{title}",
+            disabled=len(trail) == 1,
+            on_click=lambda: trail.__delitem__(slice(max(len(trail) - 1, 1), None)),
+        )
+        st.button(
+            "Next", key=f"next_{title}", disabled=page.next is None, on_click=trail.append, args=(page.next,)
+        )
 
 
 def rows(posts: Sequence[tuple[StoredPost, str]], threshold: float | None = None, **back: str) -> None:

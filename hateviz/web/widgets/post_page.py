@@ -26,7 +26,9 @@ def post_page(source: Posts, model: StoredModel, post_id: str) -> None:
     post = stored.post
     left, right = st.columns(2, gap="large")
     with left:
-        st.html(f'{markup.tags(stored, model.threshold)}<div class="hv-text hv-large">{escape(visitor.shown(post.text))}</div>')
+        st.html(
+            f'{markup.tags(stored, model.threshold)}<div class="hv-text hv-large">{escape(visitor.shown(post.text))}</div>'
+        )
         for note in stored.notes.values():
             say.warning(note)
         if post.photo:
@@ -40,7 +42,10 @@ def post_page(source: Posts, model: StoredModel, post_id: str) -> None:
         if post.meta or post.time:
             with st.expander("Metadata"):
                 fields = {**({"time": post.time} if post.time else {}), **post.meta}
-                st.dataframe({"Name": list(fields), "Value": [visitor.shown(str(value)) for value in fields.values()]}, hide_index=True)
+                st.dataframe(
+                    {"Name": list(fields), "Value": [visitor.shown(str(value)) for value in fields.values()]},
+                    hide_index=True,
+                )
         if "text" in stored.notes or visitor.person().may(Role.LEAD):
             _editor(source, stored)
     with say.attempt():
@@ -58,31 +63,55 @@ def _label(source: Posts, stored: StoredPost, model: StoredModel) -> None:
     details = {}
     if dataset.detail_labels:
         yes = [name for name in dataset.detail_labels if post.details.get(name)]
-        chosen = st.multiselect("If hate, also", dataset.detail_labels, yes, key=f"details_{key}", placeholder="None")
+        chosen = st.multiselect(
+            "If hate, also", dataset.detail_labels, yes, key=f"details_{key}", placeholder="None"
+        )
         details = {name: int(name in chosen) for name in dataset.detail_labels}
-    ruling = person.may(Role.LEAD) and (stored.reviews > 1 or stored.adjudicated or stored.escalated) and st.toggle(
-        "Adjudicate", key=f"ruling_{key}", help="Your label stands, whatever the votes say."
+    ruling = (
+        person.may(Role.LEAD)
+        and (stored.reviews > 1 or stored.adjudicated or stored.escalated)
+        and st.toggle("Adjudicate", key=f"ruling_{key}", help="Your label stands, whatever the votes say.")
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         reason = st.text_input("Reason", key=f"reason_{key}", max_chars=2000, placeholder="Optional")
-        pressed = [label for label in (1, 0) if st.button(LABEL_NAMES[label].capitalize(), key=f"label_{label}_{key}")]
+        pressed = [
+            label
+            for label in (1, 0)
+            if st.button(LABEL_NAMES[label].capitalize(), key=f"label_{label}_{key}")
+        ]
         last = st.session_state.get(f"decision_{key}")
         if st.button("Undo", key=f"undo_{key}", disabled=not last) and last:
-            labelling.undo(workspace(), person, dataset.name, post.id, st.session_state.pop(f"decision_{key}"))
+            labelling.undo(
+                workspace(), person, dataset.name, post.id, st.session_state.pop(f"decision_{key}")
+            )
             say.done("Undone.")
     for label in pressed:
         seen = {"seen_model": model.name, "seen_score": stored.score, "seen_label": True}
         action = Action.ADJUDICATE if ruling else Action.VOTE
         st.session_state[f"decision_{key}"] = labelling.label_post(
-            workspace(), person, dataset.name, post.id, label, details if label else {}, action=action, reason=reason, revision=stored.revision, **seen
+            workspace(),
+            person,
+            dataset.name,
+            post.id,
+            label,
+            details if label else {},
+            action=action,
+            reason=reason,
+            revision=stored.revision,
+            **seen,
         )
         now = source.get(post.id).post.label
-        say.done(f"Saved as {LABEL_NAMES[label]}." + ("" if now == label else f" With the other decisions, the label is {LABEL_NAMES[now]}."))
+        say.done(
+            f"Saved as {LABEL_NAMES[label]}."
+            + ("" if now == label else f" With the other decisions, the label is {LABEL_NAMES[now]}.")
+        )
 
 
 def _editor(source: Posts, stored: StoredPost) -> None:
     with st.expander("Correct the text"), st.form(f"edit_{stored.revision_id}", border=False):
-        text = st.text_area("Text", stored.post.text, help="Other text makes a new revision, which returns to review.")
+        text = st.text_area(
+            "Text", stored.post.text, help="Other text makes a new revision, which returns to review."
+        )
         if st.form_submit_button("Save the text"):
             edit_text(workspace(), source.dataset.name, stored.post.id, text)
             say.done("The text is saved.")
@@ -114,9 +143,13 @@ def _what(decision: Decision) -> str:
     if decision.label is None:
         return decision.action
     details = [name for name, value in decision.details.items() if value]
-    return "adjudicated " * (decision.action is Action.ADJUDICATE) + ", ".join([LABEL_NAMES[decision.label], *details])
+    return "adjudicated " * (decision.action is Action.ADJUDICATE) + ", ".join(
+        [LABEL_NAMES[decision.label], *details]
+    )
 
 
 def _seen(decision: Decision) -> str:
     score = "" if decision.seen_score is None else f" {decision.seen_score:.2f}"
-    return ", ".join(["the label"] * decision.seen_label + [f"{decision.seen_model}{score}"] * bool(decision.seen_model))
+    return ", ".join(
+        ["the label"] * decision.seen_label + [f"{decision.seen_model}{score}"] * bool(decision.seen_model)
+    )

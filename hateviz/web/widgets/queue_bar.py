@@ -53,14 +53,20 @@ def _default(source: Posts, model: StoredModel) -> str:
     """Kept for the visit, so that the queue does not change under the reviewer when a scoring job ends."""
     key = f"default_queue_{source.dataset.id}_{model.id}"
     if key not in st.session_state:
-        judged = source.page(PostFilter(model=model.name, labels=(0, 1), min_score=0), order="highest", size=1).posts
+        judged = source.page(
+            PostFilter(model=model.name, labels=(0, 1), min_score=0), order="highest", size=1
+        ).posts
         st.session_state[key] = "errors" if judged else "all"
     return str(st.session_state[key])
 
 
 def _find_suspects(dataset: str, person: Person) -> None:
-    if not jobs.follow(latest_job(workspace(), suspects_job, dataset=dataset)) and st.button("Look for suspect labels"):
-        start_job(workspace(), "Look for suspect labels", person.name, suspects_job, dataset=dataset, split=None)
+    if not jobs.follow(latest_job(workspace(), suspects_job, dataset=dataset)) and st.button(
+        "Look for suspect labels"
+    ):
+        start_job(
+            workspace(), "Look for suspect labels", person.name, suspects_job, dataset=dataset, split=None
+        )
         st.rerun()
 
 

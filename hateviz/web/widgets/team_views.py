@@ -22,16 +22,28 @@ def work(source: Posts) -> None:
     found = team.team_agreement(source)
     if found.posts:
         alpha, posts, unanimous = st.columns(3)
-        alpha.metric("Krippendorff's alpha", "undefined" if found.alpha is None else f"{found.alpha:.3f}", help="1 is full agreement, and 0 is chance.")
+        alpha.metric(
+            "Krippendorff's alpha",
+            "undefined" if found.alpha is None else f"{found.alpha:.3f}",
+            help="1 is full agreement, and 0 is chance.",
+        )
         posts.metric("Posts with several votes", f"{found.posts:,}")
         unanimous.metric("Unanimous", f"{found.unanimous / found.posts:.1%}")
         pairs = [
-            {"Reviewer": pair.first, "And": pair.second, "Posts": pair.posts, "Same vote": f"{pair.same:.1%}", "Cohen's kappa": pair.kappa}
+            {
+                "Reviewer": pair.first,
+                "And": pair.second,
+                "Posts": pair.posts,
+                "Same vote": f"{pair.same:.1%}",
+                "Cohen's kappa": pair.kappa,
+            }
             for pair in found.pairs
         ]
         st.dataframe(pairs, hide_index=True)
     else:
-        say.info("No post has votes from two reviewers yet. Ask for overlap under Queue settings, on the Review page.")
+        say.info(
+            "No post has votes from two reviewers yet. Ask for overlap under Queue settings, on the Review page."
+        )
     place.link("review", "Adjudicate disputes and escalations", icon="gavel", queue="disputes")
     st.subheader("Throughput", anchor=False)
     rows = [
@@ -50,14 +62,23 @@ def work(source: Posts) -> None:
     # A data frame could be sorted by speed with one click, so this is a fixed table.
     if rows:
         st.html(markup.table(list(rows[0]), [list(row.values()) for row in rows]))
-    say.note("In order of name, for planning. Speed says nothing about care." if rows else "Nobody has reviewed in this period.")
+    say.note(
+        "In order of name, for planning. Speed says nothing about care."
+        if rows
+        else "Nobody has reviewed in this period."
+    )
 
 
 def guidelines(source: Posts) -> None:
     versions = guideline_versions(source.db, source.dataset)
     if person := visitor.named():
         with st.form(f"guidelines_{source.dataset.id}", border=False):
-            text = st.text_area("Shown beside every post in Review", versions[0].text if versions else "", height=280, max_chars=50_000)
+            text = st.text_area(
+                "Shown beside every post in Review",
+                versions[0].text if versions else "",
+                height=280,
+                max_chars=50_000,
+            )
             if st.form_submit_button("Save as a new version", type="primary"):
                 say.done(f"Saved as version {add_guidelines(source.db, source.dataset, text, person.name)}.")
     for version in versions:
@@ -73,16 +94,25 @@ def withdrawal(source: Posts) -> None:
         with st.form("withdraw", border=False, width=640):
             reviewer = st.selectbox("Reviewer", reviewers, None)
             left, right = st.columns(2)
-            start, end = left.datetime_input("From (UTC)", now - timedelta(days=1)), right.datetime_input("To (UTC)", now + timedelta(hours=1))
+            start, end = (
+                left.datetime_input("From (UTC)", now - timedelta(days=1)),
+                right.datetime_input("To (UTC)", now + timedelta(hours=1)),
+            )
             reason = st.text_input("Reason", max_chars=2000)
-            say.note("Their decisions stop counting and stay in each post's history. The posts return to review.")
+            say.note(
+                "Their decisions stop counting and stay in each post's history. The posts return to review."
+            )
             if st.form_submit_button("Withdraw", type="primary") and reviewer and start and end:
-                count = team.withdraw(source, person, reviewer, start.replace(tzinfo=UTC), end.replace(tzinfo=UTC), reason)
+                count = team.withdraw(
+                    source, person, reviewer, start.replace(tzinfo=UTC), end.replace(tzinfo=UTC), reason
+                )
                 say.done(f"Withdrew {count:,} decisions of {reviewer}.")
 
 
 def masked_words() -> None:
-    say.note("One word or phrase a line. A * at the end also masks longer words. Each person turns masking on under Account.")
+    say.note(
+        "One word or phrase a line. A * at the end also masks longer words. Each person turns masking on under Account."
+    )
     with st.form("masked", border=False):
         lines = st.text_area("Words to mask", "\n".join(wellbeing.masked_words(workspace())), height=280)
         if st.form_submit_button("Save", type="primary"):

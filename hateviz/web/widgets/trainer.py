@@ -25,7 +25,9 @@ def trainer(model: StoredModel) -> None:
         st.session_state["watched_training"] = job.id
         return
     if job and job.state is JobState.DONE and st.session_state.pop("watched_training", None) == job.id:
-        st.session_state["kept_message"] = " ".join([f"{job.result['model']} is trained.", *job.result["notes"]])
+        st.session_state["kept_message"] = " ".join(
+            [f"{job.result['model']} is trained.", *job.result["notes"]]
+        )
         place.go("compare", dataset=job.result["dataset"], model=job.result["model"], old=job.result["rival"])
     names = [dataset.name for dataset in list_datasets(workspace().db)]
     if not (current := place.dataset_name()):
@@ -53,9 +55,17 @@ def trainer(model: StoredModel) -> None:
 def curves(epochs: Sequence[Mapping[str, Any]], key: str) -> None:
     def line(field: str, title: str, colour: str) -> dict[str, Any]:
         points = {"x": [epoch["number"] for epoch in epochs], "y": [epoch[field] for epoch in epochs]}
-        return {"type": "scatter", "mode": "lines+markers", "name": title, "line": {"color": colour}, **points}
+        return {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "name": title,
+            "line": {"color": colour},
+            **points,
+        }
 
-    charts = {"Loss": [line("train_loss", "Train", MODEL_COLOURS[0]), line("dev_loss", "Dev", MODEL_COLOURS[1])]}
+    charts = {
+        "Loss": [line("train_loss", "Train", MODEL_COLOURS[0]), line("dev_loss", "Dev", MODEL_COLOURS[1])]
+    }
     if any(epoch["dev_roc_auc"] is not None for epoch in epochs):
         charts["Dev ROC-AUC"] = [line("dev_roc_auc", "Dev", MODEL_COLOURS[1])]
     for column, (title, lines) in zip(st.columns(2), charts.items(), strict=False):

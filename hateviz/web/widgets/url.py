@@ -12,19 +12,33 @@ def put(**values: object) -> None:
 
 
 def select(
-    label: str, name: str, options: Mapping[str, str] | Sequence[str], default: str | None = None, clears: Sequence[str] = ()
+    label: str,
+    name: str,
+    options: Mapping[str, str] | Sequence[str],
+    default: str | None = None,
+    clears: Sequence[str] = (),
 ) -> str:
     """A select box, the one choice widget whose options are not Markdown. Changing it drops `clears`."""
     titles = options if isinstance(options, Mapping) else {option: option for option in options}
     key = _set(name, _known(name, titles, default))
-    return str(st.selectbox(label, list(titles), format_func=titles.__getitem__, key=key, on_change=_writer(name, clears)))
+    return str(
+        st.selectbox(
+            label, list(titles), format_func=titles.__getitem__, key=key, on_change=_writer(name, clears)
+        )
+    )
 
 
 def tabs(name: str, titles: Mapping[str, str]) -> str:
     """Unlike with `st.tabs`, only the chosen one is computed."""
     key = _set(name, _known(name, titles, None))
     chosen = st.segmented_control(
-        name, list(titles), format_func=titles.__getitem__, key=key, on_change=_writer(name), required=True, label_visibility="collapsed"
+        name,
+        list(titles),
+        format_func=titles.__getitem__,
+        key=key,
+        on_change=_writer(name),
+        required=True,
+        label_visibility="collapsed",
     )
     return str(chosen)
 
@@ -34,7 +48,12 @@ def several(label: str, name: str, options: Sequence[str], most: int) -> list[st
     chosen = [value for value in st.query_params.get(name, "").split("\n") if value in options]
     key = _set(name, list(dict.fromkeys(chosen))[:most])
     return st.multiselect(
-        label, options, key=key, max_selections=most, placeholder="None", on_change=lambda: put(**{name: "\n".join(st.session_state[key]) or None})
+        label,
+        options,
+        key=key,
+        max_selections=most,
+        placeholder="None",
+        on_change=lambda: put(**{name: "\n".join(st.session_state[key]) or None}),
     )
 
 
@@ -49,7 +68,15 @@ def share(label: str, name: str, default: float, hint: str) -> float | None:
         value = min(1.0, max(0.0, float(st.query_params[name])))
     except (KeyError, ValueError):
         value = None
-    st.slider(label, 0.0, 1.0, step=0.01, key=_set(name, default if value is None else value), on_change=_writer(name), help=hint)
+    st.slider(
+        label,
+        0.0,
+        1.0,
+        step=0.01,
+        key=_set(name, default if value is None else value),
+        on_change=_writer(name),
+        help=hint,
+    )
     return value
 
 

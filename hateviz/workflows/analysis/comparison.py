@@ -19,7 +19,10 @@ _CORRECTED = (
     "Corrected labels",
     "With reviewers' corrections. Where they looked only at one model's errors, these labels flatter that model.",
 )
-_AUDIT = "Random audit sample", "Posts drawn at random and then reviewed, so their labels favour neither model."
+_AUDIT = (
+    "Random audit sample",
+    "Posts drawn at random and then reviewed, so their labels favour neither model.",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +46,9 @@ class ModelComparison:
     coverage: Coverage
 
 
-def compare_models(source: Posts, old: StoredModel, new: StoredModel, split: SplitName | None, limit: int) -> ModelComparison:
+def compare_models(
+    source: Posts, old: StoredModel, new: StoredModel, split: SplitName | None, limit: int
+) -> ModelComparison:
     """Slices are judged by the current labels."""
     sample = scored_sample(source, new, split, limit, other=old)
     after = sample.scored

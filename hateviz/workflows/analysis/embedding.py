@@ -27,7 +27,11 @@ class Embedder:
         """A matrix for "text" and one for "photo", with zeros for a post that lacks it."""
         found = {}
         for kind in ("text", "photo") if self.photo_encoder else ("text",):
-            present = [row for row, post in enumerate(posts) if (post.photo if kind == "photo" else post.text.strip())]
+            present = [
+                row
+                for row, post in enumerate(posts)
+                if (post.photo if kind == "photo" else post.text.strip())
+            ]
             if not present:
                 continue
             try:

@@ -54,7 +54,9 @@ def evaluate_model(
     return figures_at(tallies, model.threshold if threshold is None else threshold)
 
 
-def tally_models(source: Posts, models: Sequence[StoredModel], split: SplitName | None, limit: int | None) -> list[Tallies]:
+def tally_models(
+    source: Posts, models: Sequence[StoredModel], split: SplitName | None, limit: int | None
+) -> list[Tallies]:
     """With a `limit`, every model is judged on the same sample."""
     which = labelled_in(split)
     labelled = source.count(which)
@@ -69,7 +71,9 @@ def tally_models(source: Posts, models: Sequence[StoredModel], split: SplitName 
         current = to_tally(counts)
         original = to_tally(imported, original=True) if corrected else None
         memorised = sum(row.posts for row in counts if row.memorised)
-        found.append(Tallies(model.name, scored, current, original, Coverage(labelled, current.n, share, memorised)))
+        found.append(
+            Tallies(model.name, scored, current, original, Coverage(labelled, current.n, share, memorised))
+        )
     return found
 
 

@@ -45,7 +45,9 @@ def find_suspects(source: Posts, split: SplitName | None = None, progress: Progr
     stored, total = unscored_sample(source, labelled_in(None), SUSPECT_POSTS)
     wanted = {each.post.id: each for each in stored if split in (None, each.post.split or "none")}
     if not wanted:
-        raise BadInputError(f"{source.dataset.name!r} has no labelled posts{f' in {split}' if split else ''}.")
+        raise BadInputError(
+            f"{source.dataset.name!r} has no labelled posts{f' in {split}' if split else ''}."
+        )
     embedder = Embedder(progress)
     ranked: list[Suspect] = []
     for in_test in {each.post.split == Split.TEST for each in wanted.values()}:
@@ -56,7 +58,9 @@ def find_suspects(source: Posts, split: SplitName | None = None, progress: Progr
 
     queued = ranked[: math.ceil(len(ranked) * _QUEUED_SHARE)]
     checked = [each.revision_id for each in wanted.values()]
-    replace_suspects(source.db, source.dataset, checked, [(wanted[s.id].revision_id, s.label, s.score) for s in queued])
+    replace_suspects(
+        source.db, source.dataset, checked, [(wanted[s.id].revision_id, s.label, s.score) for s in queued]
+    )
     notes = (*_sample_note(len(stored), total), *embedder.notes)
     keep(source, _suspects_key(split), Suspects(tuple(queued[:_LISTED]), len(ranked), notes), version)
     return Suspects(tuple(ranked), len(ranked), notes)

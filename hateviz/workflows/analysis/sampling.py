@@ -37,7 +37,9 @@ class Coverage:
     def notes(self) -> list[str]:
         notes = []
         if self.share < 1:
-            notes.append(f"From a fixed random sample of {self.used:,} of the {self.labelled:,} labelled posts.")
+            notes.append(
+                f"From a fixed random sample of {self.used:,} of the {self.labelled:,} labelled posts."
+            )
         elif self.unscored:
             notes.append(f"From the {self.used:,} of {self.labelled:,} labelled posts that have been scored.")
         if self.memorised:
@@ -73,18 +75,27 @@ def share_within(limit: int | None, posts: int) -> float:
 
 
 def scored_sample(
-    source: Posts, model: StoredModel, split: SplitName | None, limit: int, *, other: StoredModel | None = None
+    source: Posts,
+    model: StoredModel,
+    split: SplitName | None,
+    limit: int,
+    *,
+    other: StoredModel | None = None,
 ) -> Sample:
     """About `limit` posts at most. With `other`, those that it has scored too."""
     which = labelled_in(split)
     labelled = source.count(which)
     share = share_within(limit, min(labelled, stored_scores(source, model)))
-    found = sample_posts(source, which.but(model=model.name, other_model=other.name if other else None), share)
+    found = sample_posts(
+        source, which.but(model=model.name, other_model=other.name if other else None), share
+    )
     stored = [each.stored for each in found]
     return Sample(
         source,
         stored,
-        Scored([each.post for each in stored], np.array([each.score for each in stored], float), model.threshold),
+        Scored(
+            [each.post for each in stored], np.array([each.score for each in stored], float), model.threshold
+        ),
         [each.signals for each in found],
         Coverage(labelled, len(found), share, sum(each.memorised for each in found)),
     )

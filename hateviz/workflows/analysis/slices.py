@@ -29,7 +29,12 @@ class Slices:
 
 
 def search_slices(
-    source: Posts, model: StoredModel, split: SplitName | None, progress: Progress = silent, *, clusters: bool = True
+    source: Posts,
+    model: StoredModel,
+    split: SplitName | None,
+    progress: Progress = silent,
+    *,
+    clusters: bool = True,
 ) -> Slices:
     """Over the model's stored scores. Clusters need the default encoders."""
     version = _version(source, model)
@@ -54,7 +59,10 @@ def kept_slices(source: Posts, model: StoredModel, split: SplitName | None) -> F
 
 def saved_slices(sample: Sample) -> dict[str, Ints]:
     """The rows of the sample that each saved filter matches, where there are any."""
-    rows = {name: sample.rows(which) for name, which in all_filters(sample.source.db, sample.source.dataset).items()}
+    rows = {
+        name: sample.rows(which)
+        for name, which in all_filters(sample.source.db, sample.source.dataset).items()
+    }
     return {name: found for name, found in rows.items() if found.size}
 
 

@@ -17,4 +17,7 @@ def signal_ranges(source: Posts, model: StoredModel) -> dict[str, tuple[float, f
     for signals in some_signals(source, model, _POSTS):
         for name, value in signals.items():
             values[name].append(value)
-    return {name: (float(np.quantile(found, 0.05)), float(np.quantile(found, 0.95))) for name, found in values.items()}
+    return {
+        name: (float(np.quantile(found, 0.05)), float(np.quantile(found, 0.95)))
+        for name, found in values.items()
+    }

@@ -64,9 +64,13 @@ def use_thresholds(db: Database, model: StoredModel, tally: Tally) -> list[UseTh
     found = []
     for use, title in USE_TITLES.items():
         if use in saved:
-            found.append(UseThreshold(use, title, operating_point(tally, saved[use].value), _basis(saved[use].basis)))
+            found.append(
+                UseThreshold(use, title, operating_point(tally, saved[use].value), _basis(saved[use].basis))
+            )
         elif use == MAIN_USE:
-            found.append(UseThreshold(use, title, operating_point(tally, model.default_threshold), "the checkpoint"))
+            found.append(
+                UseThreshold(use, title, operating_point(tally, model.default_threshold), "the checkpoint")
+            )
         else:
             found.append(UseThreshold(use, title, None, ""))
     return found
