@@ -35,7 +35,10 @@ def trained(
     seed: int,
     **options: Any,
 ) -> Model:
-    """The model that `hateviz train` would make, less its out-of-fold scores. A changed recipe trains anew."""
+    """The model that `hateviz train` would make, less its out-of-fold scores.
+
+    A changed recipe trains anew.
+    """
     version = hashlib.sha256(settle(recipe)[0].model_dump_json(exclude={"description"}).encode()).hexdigest()
     folder = WORK / "models" / f"{run}-{recipe.name}-{seed}-{version[:8]}"
     if not (folder / MANIFEST_FILE).exists():

@@ -15,7 +15,8 @@ source, model = place.source(), place.model()
 name = source.dataset.name
 if url.tabs("view", {"report": "Copies and shortcuts", "suspects": "Suspect labels"}) == "report":
     say.note(
-        "Copies across splits, conflicting labels, and words that give the label away. Click a row to list its posts."
+        "Copies across splits, conflicting labels, and words that give the label away. "
+        "Click a row to list its posts."
     )
     if report := finding(kept_health(source), "Check the data", health_job, dataset=name):
         say.notes(report.notes)

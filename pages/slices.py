@@ -25,7 +25,8 @@ with right:
 
 if view == "found":
     say.note(
-        "Words, phrases, metadata values and clusters with more errors than chance explains, at a 5% false discovery rate."
+        "Words, phrases, metadata values and clusters with more errors than chance explains, "
+        "at a 5% false discovery rate."
     )
     kept = kept_slices(source, model, split)
     if result := finding(

@@ -60,7 +60,9 @@ def find_slices(
     # Between sets of the same posts, the shorter name wins: a word before a phrase that holds it.
     lengths = [families[kind].names[index].count(" ") for kind, index in candidates]
     ranked = [
-        i for i in np.lexsort((lengths, -evidence(hits, sizes, errors, n))) if q[i] <= false_discovery_rate
+        i
+        for i in np.lexsort((np.array(lengths), -evidence(hits, sizes, errors, n)))
+        if q[i] <= false_discovery_rate
     ]
 
     members = [families[candidates[i][0]].members(candidates[i][1]) for i in ranked]

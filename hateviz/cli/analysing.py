@@ -91,7 +91,8 @@ def threshold(
         print_json(asdict(point))
     else:
         say(
-            f"Threshold {point.threshold:.3f}. On dev: precision {rate(point.precision)}, recall {rate(point.recall)}."
+            f"Threshold {point.threshold:.3f}. On dev: precision {rate(point.precision)}, "
+            f"recall {rate(point.recall)}."
         )
 
 

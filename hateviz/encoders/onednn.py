@@ -21,7 +21,7 @@ class PackedLinear(nn.Module):
         self._gelu = gelu
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        after = ("gelu", [], self._gelu) if self._gelu else ("none", [], "")
+        after: tuple[str, list[float], str] = ("gelu", [], self._gelu) if self._gelu else ("none", [], "")
         outputs: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
             inputs.bfloat16(), self._weight, self._bias, *after
         )

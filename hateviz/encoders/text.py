@@ -75,7 +75,7 @@ class TransformerEncoder:
         by_length = defaultdict(list)
         for place, window in enumerate(windows):
             by_length[_padded(len(window.ids))].append(place)
-        results = {}
+        results: dict[int, Any] = {}
         for length, places in by_length.items():
             count = max(1, self._batch_tokens // length)
             for start in range(0, len(places), count):

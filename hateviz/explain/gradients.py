@@ -17,7 +17,10 @@ _SMALLEST_CHANGE = 0.01
 def integrated_gradients(
     model: Model, post: Post, progress: Progress = silent, *, cache: bool = True
 ) -> tuple[list[float], Completeness]:
-    """One signed share of the logit for each word read, against vectors of zeros. The photo stays as it is."""
+    """One signed share of the logit for each word read, against vectors of zeros.
+
+    The photo stays as it is.
+    """
     words, *rest = model.inputs([post], cache=cache)
     blank = torch.zeros_like(words)
     with torch.no_grad():

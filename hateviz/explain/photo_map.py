@@ -12,6 +12,7 @@ from torch import Tensor
 from hateviz.encoders.features import image_features
 from hateviz.errors import BadInputError
 from hateviz.modeling.model import Model
+from hateviz.nets.base import Inputs
 from hateviz.photos import open_photo
 from hateviz.posts import Post
 from hateviz.progress import Progress, silent
@@ -41,7 +42,7 @@ def photo_map(model: Model, post: Post, progress: Progress = silent) -> list[lis
         ]
         photos = model.photo_input(image_features(encoder, variants, device=model.device))
         done += len(variants)
-        repeated = inputs._make(part.expand(len(variants), *part.shape[1:]) for part in inputs)
+        repeated = Inputs(*(part.expand(len(variants), *part.shape[1:]) for part in inputs))
         return model.logit(*repeated._replace(photo=photos)).cpu()
 
     effects = Occlusion(logit).attribute(

@@ -22,7 +22,10 @@ class WordReport:
 
 @dataclass(frozen=True, slots=True)
 class Completeness:
-    """Attributions should add up to `change`, the logit less that of blank words. `error` is the share missed."""
+    """Attributions should add up to `change`, the logit less that of blank words.
+
+    `error` is the share missed.
+    """
 
     change: float
     error: float

@@ -116,7 +116,8 @@ class _Chooser:
                 )
                 return None
             raise BadInputError(
-                f"{self._table.name}: {listed(found)} could each be the {role}. Choose one with --{role}-column."
+                f"{self._table.name}: {listed(found)} could each be the {role}. "
+                f"Choose one with --{role}-column."
             )
         self.take(*found)
         return found[0] if found else None

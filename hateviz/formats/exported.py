@@ -39,7 +39,7 @@ def unescape_cell(text: str) -> str:
 
 def full_row(record: Record, out: Output, image: str | None) -> dict[str, Any]:
     post = record.post
-    row = {
+    row: dict[str, Any] = {
         "id": post.id,
         "split": post.split and post.split.value,
         "text": post.text,
@@ -123,7 +123,7 @@ def read_exported(table: Table) -> Table:
     escaped = is_escaped(table)
 
     def convert(cells: dict[str, Any]) -> dict[str, Any]:
-        row = (
+        row: dict[str, Any] = (
             {unescape_cell(key): unescape_cell(cell) for key, cell in cells.items()}
             if escaped
             else dict(cells)

@@ -170,7 +170,7 @@ def _mmhs150k(table: Table, folder: Folder) -> Table:
             raise ValueError("Its labels are not a list of numbers from 0 to 5.")
         votes = [{"label": int(kind != 0), "details": _kinds(kind)} for kind in kinds]
         margin = sum(1 if kind else -1 for kind in kinds)
-        meta = {key: row[key] for key in ("tweet_url", "img_url") if key in row}
+        meta: dict[str, Any] = {key: row[key] for key in ("tweet_url", "img_url") if key in row}
         try:
             meta["img_text"] = parse_json("".join(_lines(top / "img_txt" / f"{post}.json", folder)))[
                 "img_text"

@@ -76,7 +76,7 @@ def snapshot(
     train: Sequence[Post], dev: Sequence[Post], details: Sequence[str], datasets: Sequence[str]
 ) -> Snapshot:
     digest = hashlib.sha256()
-    counts = {}
+    counts: dict[str, int] = {}
     for split, posts in (("train", train), ("dev", dev)):
         counts |= {split: len(posts), f"{split}_yes": sum(post.label == 1 for post in posts)}
         for post in posts:

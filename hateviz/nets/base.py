@@ -21,7 +21,7 @@ class Inputs(NamedTuple):
     has_photo: Tensor  # (B,)
 
     def to(self, device: str) -> Self:
-        return self._make(part.to(device) for part in self)
+        return type(self)(*(part.to(device) for part in self))
 
     def whole_text(self) -> Tensor:
         """(B, word + sentence): the mean over each post's own words, and its sentence vectors."""

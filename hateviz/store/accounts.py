@@ -1,5 +1,6 @@
 """Accounts, their sign-ins and tokens, and recent attempts to sign in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -61,7 +62,8 @@ def all_accounts(db: Database) -> list[Account]:
 
 def password_hash_of(db: Database, name: str) -> str | None:
     with db.read() as connection:
-        return connection.scalar(select(accounts.c.password_hash).where(accounts.c.name == name))
+        found: str | None = connection.scalar(select(accounts.c.password_hash).where(accounts.c.name == name))
+    return found
 
 
 def add_account(db: Database, name: str, role: Role, password_hash: str) -> None:
@@ -156,7 +158,8 @@ def begin_attempt(db: Database, name_digest: str, address: str, since: datetime,
         if not db.is_sqlite:
             connection.exec_driver_sql("LOCK TABLE sign_in_attempts IN EXCLUSIVE MODE")
         connection.execute(delete(sign_in_attempts).where(sign_in_attempts.c.made_at < since))
-        seen = Attempts(*connection.execute(counts.where(on_name | from_address)).one())
+        counted: Sequence[int] = connection.execute(counts.where(on_name | from_address)).one()
+        seen = Attempts(*counted)
         if seen.both >= limits.both or seen.address >= limits.address or seen.name >= limits.name:
             return False
         connection.execute(

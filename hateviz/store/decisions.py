@@ -51,7 +51,10 @@ def record_in(connection: Connection, dataset: Dataset, made: Sequence[tuple[int
 
 
 def decisions_on(db: Database, dataset: Dataset, revision_ids: Collection[int]) -> dict[int, list[Decision]]:
-    """Every decision on these revisions, undone ones too, in the order stored. Pass a few thousand at most."""
+    """Every decision on these revisions, undone ones too, in the order stored.
+
+    Pass a few thousand at most.
+    """
     found: dict[int, list[Decision]] = defaultdict(list)
     query = select(decisions).where(decisions.c.revision_id.in_(revision_ids), published(dataset))
     with db.read() as connection:
@@ -80,7 +83,8 @@ def published(dataset: Dataset) -> Any:
 
 def to_decision(row: Row[Any]) -> Decision:
     values = {name: row._mapping[decisions.c[name]] for name in _DECISION_FIELDS}
-    return Decision(**values | {"action": Action(values["action"])})
+    values["action"] = Action(values["action"])
+    return Decision(**values)
 
 
 def lock_revisions(connection: Connection, dataset_id: int, revision_ids: Collection[int]) -> set[int]:

@@ -68,3 +68,6 @@ class PostFilter(BaseModel):
             problem = error.errors()[0]
             where = ".".join(map(str, problem["loc"])) or "filter"
             raise BadInputError(f"That filter cannot be read ({where}: {problem['msg']}).") from None
+
+
+EVERYTHING = PostFilter.model_construct()

@@ -93,4 +93,5 @@ def change_job(db: Database, job_id: int, only_if: Collection[JobState], /, **va
 
 
 def _job(row: RowMapping) -> Job:
-    return Job(**dict(row) | {"state": JobState(row["state"])})
+    fields: dict[str, Any] = {**row, "state": JobState(row["state"])}
+    return Job(**fields)

@@ -26,7 +26,7 @@ class Matching:
     threshold: float | None = None
     other_threshold: float | None = None
 
-    def select(self, *columns: Any) -> Select[Any]:
+    def select(self, *columns: Any) -> Select[*tuple[Any, ...]]:
         return select(*columns).select_from(self.source).where(*self.conditions)
 
 

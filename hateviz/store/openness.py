@@ -34,7 +34,9 @@ class Seat:
 
 
 def alive(dataset: Dataset) -> Condition:
-    """`datasets.visible`, for looking up a few posts: no index on the data set can serve it, or tempt the planner."""
+    """`datasets.visible`, for looking up a few posts: no index on the data set can serve it, or tempt the
+    planner.
+    """
     return and_(
         posts.c.dataset_id + 0 == dataset.id, posts.c.born <= dataset.head, posts.c.died > dataset.head
     )

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, func, select, tuple_
 
 from hateviz.errors import NotFoundError
 from hateviz.posts import Post, Split
 from hateviz.store.database import Database
 from hateviz.store.datasets import Dataset
-from hateviz.store.filters import PostFilter
+from hateviz.store.filters import EVERYTHING, PostFilter
 from hateviz.store.matching import Matching, matching, other_scores, without_idle_models
 from hateviz.store.photo_files import PhotoFiles
 from hateviz.store.tables import posts, revisions, scores, selected_posts
@@ -18,14 +18,16 @@ from hateviz.store.tables import posts, revisions, scores, selected_posts
 Order = Literal["position", "highest", "lowest", "uncertain", "selection"]
 # Where a page ended: its last post's sort value and tie-breaker.
 Cursor = tuple[float, int]
-EVERYTHING = PostFilter.model_construct()
 
 _SPLITS: Mapping[str | None, Split | None] = {None: None} | {split.value: split for split in Split}
 
 
 @dataclass(slots=True)
 class StoredPost:
-    """`post` carries the current label. `score` and `other_score` are the fair scores of the filter's models."""
+    """`post` carries the current label.
+
+    `score` and `other_score` are the fair scores of the filter's models.
+    """
 
     post: Post
     revision_id: int
@@ -129,14 +131,15 @@ class Posts:
         rows = {row[0]: row for row in connection.execute(_IN_FULL.where(posts.c.id.in_(row_ids)))}
         return [self._stored(rows[row_id]) for row_id in row_ids]
 
-    def _stored(self, row: Row[Any]) -> StoredPost:
+    def _stored(self, row: Sequence[Any]) -> StoredPost:
         # Unpacked by place, which is several times faster than by name over a million rows.
         _, post_id, text, digest, split, label, details, time, meta, given_split, *rest = row
         if label == 0 and self.dataset.detail_labels:
             details = dict.fromkeys(self.dataset.detail_labels, 0) | details
         photo = self.photos.photo(digest) if digest else None
         post = Post(post_id, text, photo, _SPLITS[split], label, details, time, meta)
-        return StoredPost(post, *rest[:5], _SPLITS[given_split], *rest[5:])
+        fields: list[Any] = [post, *rest[:5], _SPLITS[given_split], *rest[5:]]
+        return StoredPost(*fields)
 
 
 _IN_FULL = select(

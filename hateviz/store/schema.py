@@ -23,7 +23,10 @@ def schema_version(db: Database) -> str | None:
 
 
 def migrate(db: Database, backups: Path) -> None:
-    """Refuse a newer database. Copy an older SQLite file into `backups`, then upgrade it in one transaction."""
+    """Refuse a newer database.
+
+    Copy an older SQLite file into `backups`, then upgrade it in one transaction.
+    """
     found = schema_version(db)
     if found == SCHEMA_VERSION:
         return

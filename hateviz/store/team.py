@@ -1,6 +1,5 @@
 """Guidelines, and queries about who decided what."""
 
-import secrets
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,13 +9,12 @@ from sqlalchemy import Select, exists, func, insert, select
 
 from hateviz.posts import Action, Decision
 from hateviz.store.columns import now
-from hateviz.store.database import Database, upsert
+from hateviz.store.database import Database
 from hateviz.store.datasets import Dataset
 from hateviz.store.decisions import published, to_decision
 from hateviz.store.label_rules import standing_votes
 from hateviz.store.openness import alive
-from hateviz.store.settings import get_setting
-from hateviz.store.tables import datasets, decisions, posts, revisions, settings
+from hateviz.store.tables import datasets, decisions, posts, revisions
 from hateviz.store.team_tables import guidelines
 
 
@@ -40,16 +38,6 @@ _undo = decisions.alias("undo")
 _STANDS = (decisions.c.action != Action.UNDO.value) & ~exists().where(
     _undo.c.revision_id == decisions.c.revision_id, _undo.c.undoes == decisions.c.id
 )
-
-
-def workspace_id(db: Database) -> str:
-    """A random name, so that a browser never sends one workspace's decisions to another at the same address."""
-    if (found := get_setting(db, "workspace_id")) is not None:
-        return str(found)
-    with db.write() as connection:
-        statement = upsert(connection, settings).values(key="workspace_id", value=secrets.token_hex(6))
-        connection.execute(statement.on_conflict_do_nothing())
-    return workspace_id(db)
 
 
 def guideline_versions(db: Database, dataset: Dataset, *, most: int | None = None) -> list[Guidelines]:

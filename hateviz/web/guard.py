@@ -21,7 +21,8 @@ from hateviz.workflows.accounts import has_accounts
 _HEADERS = {
     # A second guard: even if a post's text became markup, the browser would fetch nothing for it.
     "content-security-policy": (
-        "img-src 'self' data: blob:; connect-src 'self' data: blob:; form-action 'self'; frame-ancestors 'self'"
+        "img-src 'self' data: blob:; connect-src 'self' data: blob:; form-action 'self'; "
+        "frame-ancestors 'self'"
     ),
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",

@@ -63,7 +63,10 @@ def shaded_words(text: str, words: Sequence[WordReport], measure: Measure) -> st
         else:
             strength = abs(value) / largest
             colour, line = (HATE, "hv-up") if value > 0 else (BENIGN, "hv-down")
-            look = f'class="{line * (strength > 0.25)}" style="background:{faint(colour, 0.55 * strength)}" title="{value:+.3f}"'
+            look = (
+                f'class="{line * (strength > 0.25)}" style="background:{faint(colour, 0.55 * strength)}" '
+                f'title="{value:+.3f}"'
+            )
         parts.append(f"{escape(text[end : word.start])}<span {look}>{written}</span>")
         end = word.end
     rest = f'<span class="hv-unread">{escape(text[end:])}</span>' if text[end:].strip() else ""
@@ -73,13 +76,17 @@ def shaded_words(text: str, words: Sequence[WordReport], measure: Measure) -> st
 def track(start: float, end: float, colour: str, mark: float | None) -> str:
     """A bar from 0 to 1, filled from `start` to `end`, with a tick at `mark`."""
     tick = "" if mark is None else f'<b style="left:{mark:.1%}"></b>'
-    return f'<div class="hv-track"><i style="left:{start:.1%};width:{end - start:.1%};background:{colour}"></i>{tick}</div>'
+    return (
+        f'<div class="hv-track"><i style="left:{start:.1%};width:{end - start:.1%};background:'
+        f'{colour}"></i>{tick}</div>'
+    )
 
 
 def heat_map(photo_url: str, cells: Sequence[Sequence[float]]) -> str:
     largest = max(abs(cell) for row in cells for cell in row) or 1
     squares = "".join(
-        f'<i style="background:{faint(HATE if cell > 0 else BENIGN, 0.65 * abs(cell) / largest)}" title="{cell:+.3f}"></i>'
+        f'<i style="background:{faint(HATE if cell > 0 else BENIGN, 0.65 * abs(cell) / largest)}" '
+        f'title="{cell:+.3f}"></i>'
         for row in cells
         for cell in row
     )

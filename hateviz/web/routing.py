@@ -3,7 +3,7 @@
 import inspect
 import json
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
@@ -39,10 +39,11 @@ def route(
 
     async def answer(request: Request) -> Response:
         try:
+            response: Response | Awaitable[Response]
             if inspect.iscoroutinefunction(endpoint):
                 response = endpoint(request)
             else:
-                response = await run_in_threadpool(endpoint, request)
+                response = await run_in_threadpool(cast(Callable[[Request], Response], endpoint), request)
             return response if isinstance(response, Response) else await response
         except HatevizError as error:
             status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400)

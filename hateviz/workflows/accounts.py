@@ -51,7 +51,8 @@ def check_address(workspace: Workspace, host: str | None) -> None:
     """Refuse to listen beyond this machine while anyone who connects would be an admin."""
     if not is_loopback(host or "") and not has_accounts(workspace):
         raise NotAllowedError(
-            f"This workspace has no accounts, so it listens on 127.0.0.1 only, not on {host or 'every address'}. "
+            "This workspace has no accounts, so it listens on 127.0.0.1 only, "
+            f"not on {host or 'every address'}. "
             "Create one first: hateviz user add NAME --role admin"
         )
 

@@ -67,7 +67,10 @@ class Sent(Target):
 
 @dataclass(slots=True)
 class Receipt:
-    """`stored` holds the ids that are committed, now or earlier. `refused` says why each other one never will be."""
+    """`stored` holds the ids that are committed, now or earlier.
+
+    `refused` says why each other one never will be.
+    """
 
     stored: list[str] = field(default_factory=list)
     refused: dict[str, str] = field(default_factory=dict)

@@ -1,4 +1,7 @@
-"""Ask a model about single posts. In the app, the functions that take a `Model` run in the inference process."""
+"""Ask a model about single posts.
+
+In the app, the functions that take a `Model` run in the inference process.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -98,7 +101,7 @@ def _precedents(
 
     with Workspace(folder, url) as workspace:
         source = workspace.posts(dataset)
-        key = (workspace.uid, dataset, model.manifest.id, labels_version(workspace.db, source.dataset))
+        key = (workspace.uid, dataset, model.manifest.id, labels_version(source))
         if key not in _last_index:
             posts: list[Post] = []
             for batch in source.batches(_LABELLED_TRAINING):

@@ -28,7 +28,10 @@ _TIMEOUT_SECONDS = 30
 
 @dataclass(frozen=True, slots=True)
 class PublicSet:
-    """`files` lie under `folder` in the repository. With `photos`, their rows name files in that subfolder."""
+    """`files` lie under `folder` in the repository.
+
+    With `photos`, their rows name files in that subfolder.
+    """
 
     credit: str
     licence: str

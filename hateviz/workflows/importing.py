@@ -130,7 +130,7 @@ class _Run:
                 as_text(warning)
                 for warning in (*self._reading.notes, *self._remarks(), *report.warnings(kept))
             ],
-            kept and str(kept),
+            str(kept) if kept else None,
         )
         # With nothing new, the data set keeps its version, and so whatever was computed from it.
         if result.imported or result.updated:
@@ -244,9 +244,15 @@ class _Run:
 
     def _remarks(self) -> Iterator[str]:
         if changed := self._counts["changed"]:
-            yield f"The text or photo changed in {changed:,} of the posts that were already here. They return to review."
+            yield (
+                f"The text or photo changed in {changed:,} of the posts that were already here. "
+                "They return to review."
+            )
         if read := self._counts["machine-read"]:
-            yield f"The text of {read:,} of the posts was machine-read from the photo. Correct it on the Data page."
+            yield (
+                f"The text of {read:,} of the posts was machine-read from the photo. "
+                "Correct it on the post's page."
+            )
         if (wordless := self._counts["wordless"]) and not ocr.ocr_installed():
             yield f"Photos with no text: {wordless:,}. With the `ocr` extra, hateviz reads the words on them."
 

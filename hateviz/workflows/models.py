@@ -148,7 +148,8 @@ def _unpack(file_name: str, file: IO[bytes], folder: Path) -> None:
     except Exception:
         # zipfile reports damage through half a dozen unrelated exceptions.
         raise BadCheckpointError(
-            f"{file_name} is not a hateviz checkpoint, which is a folder or zip with {', '.join(CHECKPOINT_FILES)}."
+            f"{file_name} is not a hateviz checkpoint, "
+            f"which is a folder or zip with {', '.join(CHECKPOINT_FILES)}."
         ) from None
 
 

@@ -34,5 +34,6 @@ def _engine() -> Any:
         return RapidOCR(params={"Global.log_level": "critical"})
     except ImportError as error:
         raise HatevizError(
-            f"Text cannot be read from photos ({error}). Install hateviz with its `ocr` extra, or pass --no-ocr."
+            f"Text cannot be read from photos ({error}). Install hateviz with its `ocr` extra, "
+            "or pass --no-ocr."
         ) from None

@@ -50,7 +50,9 @@ def next_posts(
     after: float | None = None,
     model: str | None = None,
 ) -> Supply:
-    """Renew the leases on `holding`, give up the tab's others, and lease `want` more, those in `resume` first."""
+    """Renew the leases on `holding`, give up the tab's others, and lease `want` more, those in `resume`
+    first.
+    """
     db = workspace.db
     known = {
         revision.post_id: revision.id for revision in revisions_of(db, queue.dataset, [*holding, *resume])

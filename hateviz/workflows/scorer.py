@@ -40,7 +40,10 @@ class Scorer:
     def score(
         self, text: str | Sequence[str] = "", image: Image | Sequence[Image] = None
     ) -> float | list[float]:
-        """The chance that a post is hate. Lists of texts and photo files, in step, are scored as one batch."""
+        """The chance that a post is hate.
+
+        Lists of texts and photo files, in step, are scored as one batch.
+        """
         if isinstance(text, str) and (image is None or isinstance(image, str | Path)):
             return self.score([text], [image])[0]
         images = [None] * len(text) if image is None else image

@@ -32,7 +32,10 @@ def score_dataset(
     progress: Progress = silent,
     engine: Engine | None = None,
 ) -> int:
-    """Score the posts that have no score yet, and count them. Each batch is kept, so a stopped run resumes."""
+    """Score the posts that have no score yet, and count them.
+
+    Each batch is kept, so a stopped run resumes.
+    """
     stored_model, source = get_model(workspace, model), workspace.posts(dataset)
     total = source.count(which) - count_scored(workspace.db, stored_model, source.dataset, which)
     done = 0

@@ -57,7 +57,10 @@ def throughput(source: Posts, days: int) -> list[Throughput]:
         Throughput(
             reviewer,
             len(moments),
-            *(counts[reviewer, kind] for kind in ("hate", Action.UNSURE, Action.SKIP, Action.ESCALATE)),
+            hate=counts[reviewer, "hate"],
+            unsure=counts[reviewer, Action.UNSURE],
+            skipped=counts[reviewer, Action.SKIP],
+            escalated=counts[reviewer, Action.ESCALATE],
             hours=sum((b - a).total_seconds() for a, b in pairwise(sorted(moments)) if b - a < BREAK) / 3600,
         )
         for reviewer, moments in sorted(times.items(), key=lambda item: item[0].casefold())

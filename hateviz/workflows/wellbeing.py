@@ -60,7 +60,8 @@ def _dotted(word: str) -> str:
 
 @lru_cache(maxsize=4)
 def _pattern(words: tuple[str, ...]) -> re.Pattern[str]:
-    spaced, unspaced = [], []
+    spaced: list[str] = []
+    unspaced: list[str] = []
     for word in sorted(words, key=len, reverse=True):
         body = r"\s+".join(map(re.escape, word.removesuffix("*").split())) + (
             r"\w*" if word.endswith("*") else ""

@@ -28,7 +28,9 @@ _ANY_TERM = re.compile(rf"\b(?:{'|'.join(map(re.escape, _TERMS))})\b", re.IGNORE
 
 
 def identity_swaps(post: Post) -> dict[str, Post]:
-    """The post with each other identity in place of the first that it names, by a title such as "men → women"."""
+    """The post with each other identity in place of the first that it names, by a title such as "men →
+    women".
+    """
     if not (named := _ANY_TERM.search(post.text)):
         return {}
     term = named[0].casefold()

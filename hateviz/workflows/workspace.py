@@ -64,7 +64,10 @@ class Workspace:
 
     @contextmanager
     def importing(self, dataset: str, source: str) -> Iterator[ImportWriter]:
-        """Add batches to the writer, then call its `publish`. Leaving the block without that stores nothing."""
+        """Add batches to the writer, then call its `publish`.
+
+        Leaving the block without that stores nothing.
+        """
         lock = self.lock(f"import {dataset}")
         try:
             lock.acquire(timeout=_IMPORT_WAIT_SECONDS)

@@ -1,1 +1,1 @@
-"""Charts, tables and screens for error analysis. The report and the commands use the same charts and tables."""
+"""The charts and tables of error analysis, which pages, commands and the report share."""

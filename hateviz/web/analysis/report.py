@@ -56,14 +56,18 @@ def html_report(
     body = [
         f"<h1>{title}</h1>",
         _text(
-            f"Made by hateviz on {datetime.now(UTC):%Y-%m-%d}. It quotes posts that may be hateful. {source.dataset.about}"
+            f"Made by hateviz on {datetime.now(UTC):%Y-%m-%d}. It quotes posts that may be hateful. "
+            f"{source.dataset.about}"
         ),
         *_model(source, new, rival, split, photos),
         *(_comparison(source, rival, new, split, photos) if rival else ()),
         *_data(source, new, split),
     ]
     styles = (Path(markup.__file__).parent / "assets" / "pages.css").read_text(encoding="utf-8") + _STYLE
-    head = f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}"><title>{title}</title>'
+    head = (
+        '<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" '
+        f'content="{_POLICY}"><title>{title}</title>'
+    )
     page = f'<!doctype html><html lang="en">{head}<style>{styles}</style>{"".join(body)}'
     return f"{page}<script>{get_plotlyjs()}</script><script>{_DRAW}</script></html>".encode(
         "utf-8", "replace"

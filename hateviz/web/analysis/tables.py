@@ -50,7 +50,7 @@ def outcomes(model: ModelFigures) -> list[tuple[str, int, Pick]]:
 
 
 def confusion(models: Sequence[ModelFigures]) -> Table:
-    rows = [[model.name, *(count for _, count, _ in outcomes(model))] for model in models]
+    rows: list[list[Cell]] = [[model.name, *(count for _, count, _ in outcomes(model))] for model in models]
     return Table(["Model", *(name for name, _, _ in outcomes(models[0]))], rows)
 
 

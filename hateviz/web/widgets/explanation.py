@@ -137,7 +137,8 @@ def _gates(model: StoredModel, manifest: Manifest, found: Explanation, dataset: 
         )
         st.html(
             f'<div data-testid="gate"><b>{escape(name.replace("_", " ").capitalize())} gate {value:.3f}</b>'
-            f'<span class="hv-note">{escape(spread)}</span>{markup.track(low, high, faint(NEUTRAL, 0.7), value)}'
+            f'<span class="hv-note">{escape(spread)}</span>'
+            f"{markup.track(low, high, faint(NEUTRAL, 0.7), value)}"
             f'<div class="hv-note">{escape(manifest.gates.get(name, ""))}</div></div>'
         )
 
@@ -168,7 +169,8 @@ def _heat_map(model: StoredModel, post: Post) -> None:
         )
     largest = max(abs(cell) for row in cells for cell in row)
     say.note(
-        f"Hiding a red patch lowers the score, and hiding a blue one raises it. The strongest moves the logit by {largest:.2f}."
+        "Hiding a red patch lowers the score, and hiding a blue one raises it. "
+        f"The strongest moves the logit by {largest:.2f}."
     )
 
 

@@ -37,7 +37,8 @@ def exporter(source: Posts, model: StoredModel) -> None:
             help="Counts, checksums and the label snapshot. Photos always come in one.",
         )
     say.note(
-        f"{source.count(which):,} posts of {name}, each with its original label, its current label and its votes."
+        f"{source.count(which):,} posts of {name}, each with its original label, "
+        "its current label and its votes."
     )
     job = latest_job(workspace(), export_job, dataset=name)
     if st.button("Export", type="primary", key="start_export", disabled=bool(job and job.under_way)):
@@ -56,7 +57,8 @@ def exporter(source: Posts, model: StoredModel) -> None:
         )
     if job and not jobs.follow(job) and job.state is JobState.DONE:
         say.success(
-            f"The last export holds {job.result['posts']:,} posts and {job.result['photos']:,} photos, as of {job.created_at:%Y-%m-%d %H:%M} UTC."
+            f"The last export holds {job.result['posts']:,} posts and {job.result['photos']:,} "
+            f"photos, as of {job.created_at:%Y-%m-%d %H:%M} UTC."
         )
         say.notes(job.result["warnings"])
         download_link(job.result["download"], f"Download {job.result['name']}")

@@ -16,7 +16,10 @@ from hateviz.workflows.models import get_model, list_models
 
 
 def queue_bar(source: Posts, model: StoredModel, person: Person) -> tuple[Queue, str | None]:
-    """The queue, and the second model where it has one. Stops the page where the queue cannot be worked yet."""
+    """The queue, and the second model where it has one.
+
+    Stops the page where the queue cannot be worked yet.
+    """
     dataset, lead = source.dataset, person.may(Role.LEAD)
     titles = queues.queue_titles(workspace(), dataset)
     asked = st.query_params.get("queue")

@@ -42,7 +42,8 @@ def work(source: Posts) -> None:
         st.dataframe(pairs, hide_index=True)
     else:
         say.info(
-            "No post has votes from two reviewers yet. Ask for overlap under Queue settings, on the Review page."
+            "No post has votes from two reviewers yet. Ask for overlap under Queue settings, "
+            "on the Review page."
         )
     place.link("review", "Adjudicate disputes and escalations", icon="gavel", queue="disputes")
     st.subheader("Throughput", anchor=False)
@@ -111,7 +112,8 @@ def withdrawal(source: Posts) -> None:
 
 def masked_words() -> None:
     say.note(
-        "One word or phrase a line. A * at the end also masks longer words. Each person turns masking on under Account."
+        "One word or phrase a line. A * at the end also masks longer words. "
+        "Each person turns masking on under Account."
     )
     with st.form("masked", border=False):
         lines = st.text_area("Words to mask", "\n".join(wellbeing.masked_words(workspace())), height=280)
@@ -134,12 +136,12 @@ def accounts() -> None:
         name, role = st.text_input("Name"), st.selectbox("Role", list(Role))
         password = st.text_input("Password", type="password", autocomplete="new-password")
         if st.form_submit_button("Add the account"):
-            say.done(f"Added {people.add_account(workspace(), name, role, password)}.")
+            say.done(f"Added {people.add_account(workspace(), name, Role(str(role)), password)}.")
     if others := [account.name for account in known if account.name != person.name]:
         with right.form("change_account"):
             name, role = st.selectbox("Account", others), st.selectbox("New role", list(Role))
             if st.form_submit_button("Change the role"):
-                people.set_role(workspace(), name, role)
+                people.set_role(workspace(), name, Role(str(role)))
                 say.done(f"{name} is now {role}.")
             if st.form_submit_button("Remove the account"):
                 people.remove_account(workspace(), name)

@@ -43,7 +43,10 @@ def trainer(model: StoredModel) -> None:
         say.note(
             load_recipe(recipe).description
             if recipe
-            else f"The new model keeps what {model.name} knows, and learns your labels on top. Best with few labels."
+            else (
+                f"The new model keeps what {model.name} knows, and learns your labels on top. "
+                "Best with few labels."
+            )
         )
     if st.button("Train", type="primary", key="start_training"):
         plan = Plan(name.strip(), datasets, recipe, None if afresh else model.name, int(seed))

@@ -81,7 +81,8 @@ def share(label: str, name: str, default: float, hint: str) -> float | None:
 
 
 def _known(name: str, titles: Mapping[str, str], default: str | None) -> str:
-    return next(value for value in (st.query_params.get(name), default, *titles) if value in titles)
+    wanted = st.query_params.get(name), default, *titles
+    return next(value for value in wanted if value is not None and value in titles)
 
 
 def _set(name: str, value: object) -> str:

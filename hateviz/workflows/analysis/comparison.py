@@ -17,7 +17,10 @@ from hateviz.workflows.analysis.slices import known_slices
 _ORIGINAL = "Original labels", "As imported. No reviewer saw either model's errors to make them."
 _CORRECTED = (
     "Corrected labels",
-    "With reviewers' corrections. Where they looked only at one model's errors, these labels flatter that model.",
+    (
+        "With reviewers' corrections. Where they looked only at one model's errors, "
+        "these labels flatter that model."
+    ),
 )
 _AUDIT = (
     "Random audit sample",

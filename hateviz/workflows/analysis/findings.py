@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -25,7 +24,7 @@ class Finding(Generic[Result]):
 
 def keep(source: Posts, key: str, result: object, version: str) -> None:
     """Take `version` before reading the labels, so that a change during the analysis shows as stale."""
-    plain = _adapter(type(result)).dump_python(result, mode="json")
+    plain = TypeAdapter(type(result)).dump_python(result, mode="json")
     save_finding(source.db, source.dataset, key, {"format": _FORMAT, "result": plain}, version)
 
 
@@ -34,12 +33,7 @@ def recall(source: Posts, key: str, kind: type[Result], version: str) -> Finding
     if stored is None or stored.result.get("format") != _FORMAT:
         return None
     try:
-        result = _adapter(kind).validate_python(stored.result["result"])
+        result = TypeAdapter(kind).validate_python(stored.result["result"])
     except ValidationError:
         return None
     return Finding(result, stored.made_at, stored.version != version)
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

@@ -44,7 +44,8 @@ class Coverage:
             notes.append(f"From the {self.used:,} of {self.labelled:,} labelled posts that have been scored.")
         if self.memorised:
             notes.append(
-                f"The model trained on {self.memorised:,} of these posts and has no out-of-fold score for them, "
+                f"The model trained on {self.memorised:,} of these posts and has no out-of-fold "
+                "score for them, "
                 "so it looks better than it is."
             )
         return notes

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hateviz.analysis.clusters import named_clusters
-from hateviz.analysis.groups import Group, Ints
+from hateviz.analysis.groups import Group
 from hateviz.analysis.slices import Slice, find_slices
+from hateviz.analysis.tally import Ints
 from hateviz.progress import Progress, silent
 from hateviz.store.filters import PostFilter, SplitName
 from hateviz.store.models import StoredModel
@@ -83,4 +84,4 @@ def _key(model: StoredModel, split: SplitName | None) -> str:
 
 
 def _version(source: Posts, model: StoredModel) -> str:
-    return f"{labels_version(source.db, source.dataset)} {model.threshold}"
+    return f"{labels_version(source)} {model.threshold}"

@@ -42,7 +42,8 @@ def dev_tally(source: Posts, model: StoredModel) -> Tally:
     if tally.n == 0:
         raise BadInputError(
             f"Thresholds are set on dev, and {source.dataset.name!r} has no labelled dev posts that "
-            f"{model.name!r} has scored without training on them. Import some with the split dev, and score them."
+            f"{model.name!r} has scored without training on them. Import some with the split dev, "
+            "and score them."
         )
     return tally
 
