@@ -35,7 +35,7 @@ with right:
         visitor.ask_name("account")
         st.stop()
     st.subheader("Sign-in", anchor=False)
-    st.html('<form method="post" action="/sign-out"><button class="hv-button">Sign out</button></form>')
+    st.html('<form method="post" action="/sign-out"><button class="ui-button">Sign out</button></form>')
     with st.expander("Change your password"), st.form("password", border=False, clear_on_submit=True):
         old = st.text_input("Current password", type="password", autocomplete="current-password")
         new = st.text_input("New password", type="password", autocomplete="new-password")

@@ -77,3 +77,20 @@ def hateviz(monkeypatch, capsys):
         return Ran(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def checkpoint(tmp_path_factory):
+    """A tiny trained model that scores `tiny_models.HATE_WORD` high."""
+    from tests.tiny_models import tiny_checkpoint
+
+    return tiny_checkpoint(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture
+def stocked(workspace, checkpoint, tmp_path):
+    """`workspace` with the active model "tiny" and the data set "d": 80 train, 20 dev and 20 test posts."""
+    from tests.tiny_models import stock
+
+    stock(workspace, checkpoint, tmp_path)
+    return workspace

@@ -9,13 +9,16 @@ features go to the feature cache: point HATEVIZ_CACHE at a temporary folder.
 
 import json
 import random
+from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
 
 from hateviz.modeling.recipes import load_recipe
 from hateviz.photos import photo_at
-from hateviz.posts import Post
+from hateviz.posts import Post, Split
+from hateviz.workflows.models import add_checkpoint, promote
+from tests.support import put
 from tests.tiny_encoders import write_tiny_encoders
 
 HATE_WORD = "vermin"
@@ -102,3 +105,23 @@ def tiny_checkpoint(folder, extends="fast", *, name="tiny", **options):
     """The folder, `folder / name`, in which that model is saved."""
     tiny_model(folder, extends, name=name, **options).save(Path(folder) / name)
     return Path(folder) / name
+
+
+def stock(workspace, checkpoint, folder, flipped=()):
+    """The posts are numbered p0 to p119. Those numbers in `flipped` get the wrong label."""
+    splits = [Split.TRAIN] * 80 + [Split.DEV] * 20 + [Split.TEST] * 20
+    posts = [
+        replace(
+            post,
+            id=f"p{number}",
+            split=split,
+            label=post.label ^ (number in flipped),
+            details={},
+            photo=post.photo and workspace.photos.add(post.photo.path.read_bytes()),
+        )
+        for number, (post, split) in enumerate(
+            zip(tiny_posts(120, seed=5, photos=Path(folder) / "photos"), splits, strict=True)
+        )
+    ]
+    put(workspace, posts)
+    promote(workspace, add_checkpoint(workspace, checkpoint).name)

@@ -2,8 +2,10 @@
 
 import os
 import sys
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 
 import streamlit as st
 
@@ -32,6 +34,8 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
         print(f"Error: {error}", file=sys.stderr, flush=True)
         os._exit(1)
     use_inference_process()
+    # scikit-learn takes seconds to import, which the first visit to Analyse would otherwise wait for.
+    threading.Thread(target=import_module, args=("hateviz.web.analysis.tables",), daemon=True).start()
     try:
         yield
     finally:

@@ -14,7 +14,7 @@ _log = logging.getLogger(__name__)
 
 
 def run() -> None:
-    st.set_page_config(page_icon=":material/shield:", layout="wide")
+    st.set_page_config(page_icon=":material/shield:", layout="wide", initial_sidebar_state=230)
     st.html(ASSETS / "pages.css")
     try:
         _run_page()
@@ -30,7 +30,7 @@ def _run_page() -> None:
     person = visitor.identify()
     if person is None:
         say.warning("You are signed out.")
-        st.html('<a class="hv-button" href="/sign-in" target="_self">Sign in</a>')
+        st.html('<a class="ui-button" href="/sign-in" target="_self">Sign in</a>')
         return
     screens = [screen for screen in SCREENS.values() if person.may(screen.role)]
     pages = [
@@ -41,7 +41,7 @@ def _run_page() -> None:
     ]
     page = st.navigation(pages, position="hidden")
     with st.sidebar:
-        st.html('<span class="hv-brand">hateviz</span>')
+        st.html('<span class="ui-brand">hateviz</span>')
         place.pickers()
         with st.container(key="menu"):
             for screen in screens:
@@ -49,7 +49,7 @@ def _run_page() -> None:
         components.shield(person)
         if person.name:
             st.html(
-                f'<div class="hv-note">{escape(person.name)}{f" · {person.role}" * person.has_account}</div>'
+                f'<div class="ui-note">{escape(person.name)}{f" · {person.role}" * person.has_account}</div>'
             )
     say.show_kept()
     page.run()

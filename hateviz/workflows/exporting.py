@@ -22,10 +22,10 @@ from hateviz.formats.writers import FORMATS, Format
 from hateviz.progress import Progress, silent
 from hateviz.store.contents import meta_keys, models_that_scored
 from hateviz.store.decisions import decisions_on
-from hateviz.store.filters import PostFilter
+from hateviz.store.filters import EVERYTHING, PostFilter
 from hateviz.store.label_rules import decide, standing_votes
 from hateviz.store.models import all_models, model_named, promotions
-from hateviz.store.posts import EVERYTHING, Posts
+from hateviz.store.posts import Posts
 from hateviz.workflows.disk import disk_errors, working_folder
 from hateviz.workflows.workspace import Workspace
 

@@ -33,7 +33,7 @@ _EXAMPLES = 10
 _ROWS = 40
 _POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
 _STYLE = """body { font: 15px system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem; }
-.hv-row { margin: .6rem 0; }"""
+.ui-row { margin: .6rem 0; }"""
 _DRAW = """for (const node of document.querySelectorAll("[data-figure]")) {
   const { data, layout } = JSON.parse(node.dataset.figure);
   Plotly.newPlot(node, data, layout, { displayModeBar: false, responsive: true });

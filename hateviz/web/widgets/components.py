@@ -42,6 +42,6 @@ def _mount(script: str, key: str, data: dict[str, Any]) -> None:
 @st.cache_resource(show_spinner=False)
 def _component(script: str) -> Any:
     # Streamlit runs this from a blob: URL, against which a path alone would not resolve.
-    code = f'export default (await import(location.origin + "/assets/{script}")).mount;\n'
+    code = f'const script = await import(location.origin + "/assets/{script}");\nexport default script.mount;'
     name = "hateviz_" + script.removesuffix(".js").replace("/", "_")
     return st.components.v2.component(name, js=code, isolate_styles=False)

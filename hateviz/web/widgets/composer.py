@@ -43,7 +43,7 @@ def composer() -> Post | None:
                 args=(examples[(state["drafts"] + 1) % len(examples)],),
             )
     if is_example:
-        say.note("An example from the synthetic, model-labelled demo set. Type over it, or go on to Review.")
+        say.note("An example from the synthetic demo set. Type over it.")
     return post if text.strip() or photo else None
 
 

@@ -6,4 +6,4 @@ import streamlit as st
 
 
 def download_link(token: str, label: str) -> None:
-    st.html(f'<a class="hv-button" href="/downloads/{escape(token)}" download>{escape(label)}</a>')
+    st.html(f'<a class="ui-button" href="/downloads/{escape(token)}" download>{escape(label)}</a>')

@@ -63,7 +63,7 @@ def verdict(model: StoredModel, found: Explanation) -> None:
     side = "Hate: at or above" if above else "Not hate: below"
     details = "".join(markup.tag(f"{name} {value:.2f}") for name, value in found.details.items())
     st.html(
-        f'<div data-testid="score"><span class="hv-figure">{found.score:.3f}</span>'
+        f'<div data-testid="score"><span class="ui-figure">{found.score:.3f}</span>'
         f"{side} the threshold of {model.threshold:.3f}</div>"
         f"{markup.track(0, found.score, HATE if above else BENIGN, model.threshold)}{details}"
     )
@@ -137,9 +137,9 @@ def _gates(model: StoredModel, manifest: Manifest, found: Explanation, dataset: 
         )
         st.html(
             f'<div data-testid="gate"><b>{escape(name.replace("_", " ").capitalize())} gate {value:.3f}</b>'
-            f'<span class="hv-note">{escape(spread)}</span>'
+            f'<span class="ui-note">{escape(spread)}</span>'
             f"{markup.track(low, high, faint(NEUTRAL, 0.7), value)}"
-            f'<div class="hv-note">{escape(manifest.gates.get(name, ""))}</div></div>'
+            f'<div class="ui-note">{escape(manifest.gates.get(name, ""))}</div></div>'
         )
 
 

@@ -14,7 +14,7 @@ _CHOICES: Mapping[str, tuple[str, Mapping[Any, str]]] = {
     "labels": ("Label", {1: "Hate", 0: "Not hate", None: "Unlabelled"}),
     "outcomes": (
         "Error type",
-        {"fp": "False alarm", "fn": "Missed hate", "tp": "Caught hate", "tn": "Rightly passed"},
+        {"fp": "Wrongly flagged", "fn": "Hate missed", "tp": "Hate caught", "tn": "Rightly passed"},
     ),
     "statuses": (
         "Status",

@@ -18,7 +18,13 @@ PAGE_SIZE = 20
 
 
 def post_list(
-    source: Posts, which: PostFilter, model: StoredModel, title: str, order: Order | None = None, **back: str
+    source: Posts,
+    which: PostFilter,
+    model: StoredModel,
+    title: str,
+    order: Order | None = None,
+    /,
+    **back: str,
 ) -> None:
     """`back` goes into each post's URL, for the way back to this list."""
     which = which.but(model=which.model or model.name)

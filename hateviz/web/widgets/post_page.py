@@ -27,8 +27,8 @@ def post_page(source: Posts, model: StoredModel, post_id: str) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.html(
-            f'{markup.tags(stored, model.threshold)}<div class="hv-text '
-            f'hv-large">{escape(visitor.shown(post.text))}</div>'
+            f'{markup.tags(stored, model.threshold)}<div class="ui-text '
+            f'ui-large">{escape(visitor.shown(post.text))}</div>'
         )
         for note in stored.notes.values():
             say.warning(note)

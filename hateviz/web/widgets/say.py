@@ -13,7 +13,7 @@ from hateviz.progress import Progress
 
 def _notice(tone: str, text: str) -> None:
     role = "alert" if tone == "error" else "status"
-    st.html(f'<div class="hv-notice hv-{tone}" role="{role}">{escape(text)}</div>')
+    st.html(f'<div class="ui-notice ui-{tone}" role="{role}">{escape(text)}</div>')
 
 
 def info(text: str) -> None:
@@ -33,7 +33,7 @@ def error(text: str) -> None:
 
 
 def note(text: str) -> None:
-    st.html(f'<div class="hv-note">{escape(text)}</div>')
+    st.html(f'<div class="ui-note">{escape(text)}</div>')
 
 
 def notes(texts: Iterable[str]) -> None:

@@ -1,0 +1,64 @@
+"""Made-up posts in any number, for measuring speed. Their labels and scores mean nothing."""
+
+import random
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice
+
+from hateviz.posts import Photo, Post, Score, Split
+from hateviz.store.merging import Incoming
+from hateviz.store.schema import refresh_statistics
+from hateviz.store.scores import save_scores
+from hateviz.workflows.demo.pictures import draw
+from hateviz.workflows.models import STARTER, get_model
+from hateviz.workflows.workspace import Workspace
+
+DATASET = "generated"
+_SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+WORDS = [first + second + third for first in _SYLLABLES for second in _SYLLABLES for third in ("", "n", "sh")]
+# Word frequencies follow Zipf's law, so that a search can be for a common word or a rare one.
+_ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
+_SPLITS = (*[Split.TRAIN] * 8, Split.DEV, Split.TEST)
+
+
+def pictures(count: int = 60) -> list[bytes]:
+    subjects = ("house", "bin", "crowd", "desert", "bugs", "flowers")
+    return [draw(subjects[number % len(subjects)], number) for number in range(count)]
+
+
+def posts(count: int, photos: Sequence[Photo] = ()) -> Iterator[Post]:
+    chance = random.Random(0)
+    for number in range(count):
+        yield Post(
+            id=f"p{number}",
+            text=" ".join(chance.choices(WORDS, cum_weights=_ZIPF, k=chance.randint(8, 30))),
+            photo=photos[number % len(photos)] if photos else None,
+            split=_SPLITS[number % len(_SPLITS)],
+            label=int(chance.random() < 0.3),
+            meta={"forum": f"f{chance.randrange(12)}"},
+        )
+
+
+def fill(workspace: Workspace, count: int, *, scored: bool = False) -> None:
+    """With `scored`, random scores are stored under the starter's name."""
+    waiting = posts(count, [workspace.photos.add(picture) for picture in pictures()])
+    with workspace.importing(DATASET, "generated") as writer:
+        while batch := list(islice(waiting, 2000)):
+            writer.add([Incoming(post) for post in batch])
+        writer.publish()
+    if scored:
+        source, model, chance = workspace.posts(DATASET), get_model(workspace, STARTER), random.Random(1)
+        for stored in source.batches():
+            scores = [
+                Score(
+                    chance.betavariate(*((4, 2) if each.post.label else (2, 4))),
+                    signals={"gate_text": chance.random()},
+                )
+                for each in stored
+            ]
+            save_scores(
+                workspace.db,
+                model,
+                source.dataset,
+                [(each.revision_id, score) for each, score in zip(stored, scores, strict=True)],
+            )
+    refresh_statistics(workspace.db)
