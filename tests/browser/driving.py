@@ -1,9 +1,11 @@
 """What a person does in the browser."""
 
+import os
+
 from playwright.sync_api import expect
 
 # It only keeps a broken test from hanging.
-PATIENCE_MS = 120_000
+PATIENCE_MS = int(os.environ.get("HATEVIZ_TEST_PATIENCE", "120")) * 1000
 PASSWORD = "a long password"
 
 

@@ -22,7 +22,8 @@ from tests.support import eventually
 # Notes what was on screen as each key went down, before the desk hears of it.
 WITNESS = """window.witnessed = [];
 addEventListener("keydown", (event) => {
-  if ("01".includes(event.key)) witnessed.push([document.querySelector("[data-post-id]")?.dataset.postId, +event.key]);
+  const post = document.querySelector("[data-post-id]")?.dataset.postId;
+  if ("01".includes(event.key)) witnessed.push([post, +event.key]);
 }, true);"""
 
 
