@@ -12,7 +12,7 @@ from PIL import Image
 from hateviz.posts import Action, Decision, Score
 from hateviz.store.decisions import record
 from hateviz.store.merging import Incoming
-from hateviz.store.models import add_model
+from hateviz.store.models import add_model, all_models
 from hateviz.store.scores import save_scores
 
 _ticks = itertools.count()
@@ -55,8 +55,9 @@ def decide(workspace, post_id, *decisions, dataset="d"):
 
 
 def put_scores(workspace, by_post_id, model="m", dataset="d", threshold=0.5):
-    """Store given scores (numbers or `Score`s) under a model that has no checkpoint."""
-    stored = add_model(workspace.db, model, "none", "none", threshold)
+    """Store given scores (numbers or `Score`s) under a model, which is made up if need be."""
+    known = {each.name: each for each in all_models(workspace.db)}
+    stored = known.get(model) or add_model(workspace.db, model, "none", "none", threshold)
     posts = workspace.posts(dataset)
     found = posts.by_id(list(by_post_id))
     pairs = [(found[i].revision_id, s if isinstance(s, Score) else Score(s)) for i, s in by_post_id.items()]

@@ -1,6 +1,7 @@
 """Find, add and promote a workspace's models. Nothing here needs torch."""
 
 import json
+import re
 import shutil
 import tempfile
 import zipfile
@@ -194,4 +195,4 @@ def model_card(model: StoredModel) -> str | None:
     """Markdown, for the shipped starter only: a card from elsewhere could hold links and images."""
     if model.checkpoint_id != _shipped_id():
         return None
-    return (bundled("models") / STARTER / "README.md").read_text(encoding="utf-8")
+    return re.sub(r"<!--.*?-->", "", (bundled("models") / STARTER / "README.md").read_text(encoding="utf-8"))

@@ -115,8 +115,9 @@ def test_a_reload_keeps_the_place_and_decisions_whose_answer_was_lost(page, open
     pressed += hammer(page, 3, seed=2)
     place = on_screen(page)
     page.reload()
-    assert on_screen(page) == place
+    expect(page.get_by_test_id("saved")).to_contain_text("waiting")
     page.unroute_all(behavior="wait")
+    assert on_screen(page) == place
     pressed += hammer(page, 10, seed=3)
     all_saved(page)
     assert_exactly(workspace, "Reloaded", pressed)

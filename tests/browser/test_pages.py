@@ -156,7 +156,7 @@ def test_bad_input_gets_its_cause_and_no_traceback(page, app):
 def test_an_upload_is_previewed_and_unknown_labels_are_asked_for(page, app):
     workspace, server = app
     visit(page, f"{server.url}/data?dataset=d")
-    table = b"id,text,label\n1,one post,apple\n2,another post,pear\n2,a third,pear\n"
+    table = b"id,text,label\n1,one post,apple\n2,another post,pear\n3,a third,pear,and a cell too many\n"
     page.locator("input[type=file]").set_input_files(
         {"name": "fruit.csv", "mimeType": "text/csv", "buffer": table}
     )

@@ -81,8 +81,8 @@ LAYOUTS = {
         "splits/val_ids.txt": "7\n",
     },
     "mami": {
-        "validation.csv": "file_name\tmisogynous\tshaming\tstereotype\tobjectification\tviolence\tText Transcription\n"
-        "7.jpg\t1\t1\t0\t0\t0\twords\n",
+        "validation.csv": "file_name\tmisogynous\tshaming\tstereotype\tobjectification\tviolence\t"
+        "Text Transcription\n7.jpg\t1\t1\t0\t0\t0\twords\n",
         "7.jpg": png(),
     },
     "imagefolder": {

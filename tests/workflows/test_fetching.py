@@ -24,7 +24,8 @@ FILES = {
         for part, line in (("text", b'"a tweet\n'), ("labels", b"1\n"))
     },
     "hatecheck": {
-        "test_suite_cases.csv": b",functionality,case_id,test_case,label_gold,target_ident\n0,derog,1,I hate zorbs.,hateful,zorbs\n"
+        "test_suite_cases.csv": b",functionality,case_id,test_case,label_gold,target_ident\n"
+        b"0,derog,1,I hate zorbs.,hateful,zorbs\n"
     },
 }
 

@@ -27,7 +27,8 @@ queue = open_queue(workspace, workspace.posts("d").dataset, "all")
 print(flush=True)
 input()
 for tab in range(30):
-    taken += [card.stored.post.id for card in next_posts(workspace, queue, Seat(sys.argv[1], f"{sys.argv[1]}{tab:x}"), want=5).cards]
+    seat = Seat(sys.argv[1], f"{sys.argv[1]}{tab:x}")
+    taken += [card.stored.post.id for card in next_posts(workspace, queue, seat, want=5).cards]
 print(json.dumps(taken))
 """
 

@@ -10,15 +10,21 @@ from hateviz.workflows.scoring import score_dataset
 from tests.support import put
 from tests.tiny_models import tiny_posts
 
+# Ray reads this on import. Without it, Ray swaps 127.0.0.1 for the machine's outward address.
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
 ray = pytest.importorskip("ray")
 
 
 @pytest.fixture
-def cluster(monkeypatch):
+def cluster(monkeypatch, tmp_path):
     """Two nodes on loopback."""
     from ray.cluster_utils import Cluster
 
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    # Even with statistics off, a head node asks the cloud's metadata address unless this file names a
+    # provider.
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    monkeypatch.setenv("HOME", str(tmp_path))
     node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 200_000_000}
     started = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
     started.add_node(**node)

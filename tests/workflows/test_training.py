@@ -26,7 +26,7 @@ def test_changed_labels_change_the_model_and_nothing_is_encoded_again(stocked, t
     for stored in stocked.posts("d").all(PostFilter(splits=("train", "dev"))):
         decide(stocked, stored.post.id, decision("Ana", 1 - stored.post.label))
     with monkeypatch.context() as patch:
-        for encoder in ("photo.PhotoEncoder", "text.TextEncoder"):
+        for encoder in ("photo.PhotoEncoder", "text.TransformerEncoder"):
             patch.setattr(
                 f"hateviz.encoders.{encoder}.__getattribute__",
                 lambda *_: pytest.fail("encoded again"),

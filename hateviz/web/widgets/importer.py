@@ -101,7 +101,7 @@ def outcome(job: Job) -> None:
         place.link("browse", "Highest scores first", icon="sort", dataset=result["dataset"], order="highest")
         place.link("review", "Review them", icon="keyboard", dataset=result["dataset"])
         if result.get("download"):
-            download_link(result["download"], "Download the report of bad rows")
+            download_link(result["download"], "Download the report on these rows")
 
 
 def _chosen_path() -> Path | None:

@@ -102,6 +102,7 @@ export class View {
         "div",
         { class: "hv-words" },
         text.trim() ? el("p", { dir: "auto" }, text) : el("p", { class: "hv-quiet" }, "This post has no text."),
+        ...card.notes.map((note) => el("p", { class: "hv-quiet hv-remark" }, `⚠ ${note}`)),
         el("footer", {}, el("bdi", {}, card.id), shielded ? " · Hold V, or press here, to reveal" : ""),
       ),
     );

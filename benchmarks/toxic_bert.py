@@ -1,0 +1,27 @@
+"""unitary/toxic-bert, Detoxify's model, batched by length as hateviz batches its own."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+_NAME = "unitary/toxic-bert"
+_BATCH = 32
+
+
+class ToxicBert:
+    def __init__(self) -> None:
+        self._tokenizer = AutoTokenizer.from_pretrained(_NAME)
+        self._model = AutoModelForSequenceClassification.from_pretrained(_NAME).eval()
+
+    @torch.inference_mode()
+    def scores(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
+        order = np.argsort([len(ids) for ids in self._tokenizer(list(texts), truncation=True)["input_ids"]])
+        parts = []
+        for start in range(0, len(texts), _BATCH):
+            batch = [texts[row] for row in order[start : start + _BATCH]]
+            inputs = self._tokenizer(batch, padding=True, truncation=True, return_tensors="pt")
+            parts.append(self._model(**inputs).logits.sigmoid().numpy())
+        chances = np.concatenate(parts)[np.argsort(order)]
+        return {name: chances[:, column] for column, name in self._model.config.id2label.items()}
