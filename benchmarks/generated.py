@@ -1,15 +1,13 @@
-"""Made-up posts in any number, for measuring speed. Their labels and scores mean nothing."""
+"""Made-up posts in any number, for measuring speed. Their labels mean nothing."""
 
 import random
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 
-from hateviz.posts import Photo, Post, Score, Split
+from hateviz.posts import Photo, Post, Split
 from hateviz.store.merging import Incoming
 from hateviz.store.schema import refresh_statistics
-from hateviz.store.scores import save_scores
 from hateviz.workflows.demo.pictures import draw
-from hateviz.workflows.models import STARTER, get_model
 from hateviz.workflows.workspace import Workspace
 
 DATASET = "generated"
@@ -38,27 +36,10 @@ def posts(count: int, photos: Sequence[Photo] = ()) -> Iterator[Post]:
         )
 
 
-def fill(workspace: Workspace, count: int, *, scored: bool = False) -> None:
-    """With `scored`, random scores are stored under the starter's name."""
+def fill(workspace: Workspace, count: int) -> None:
     waiting = posts(count, [workspace.photos.add(picture) for picture in pictures()])
     with workspace.importing(DATASET, "generated") as writer:
         while batch := list(islice(waiting, 2000)):
             writer.add([Incoming(post) for post in batch])
         writer.publish()
-    if scored:
-        source, model, chance = workspace.posts(DATASET), get_model(workspace, STARTER), random.Random(1)
-        for stored in source.batches():
-            scores = [
-                Score(
-                    chance.betavariate(*((4, 2) if each.post.label else (2, 4))),
-                    signals={"gate_text": chance.random()},
-                )
-                for each in stored
-            ]
-            save_scores(
-                workspace.db,
-                model,
-                source.dataset,
-                [(each.revision_id, score) for each, score in zip(stored, scores, strict=True)],
-            )
     refresh_statistics(workspace.db)

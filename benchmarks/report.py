@@ -47,3 +47,10 @@ def hardware() -> str:
     model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
     processor = model.group(1) if model else platform.processor() or platform.machine()
     return f"{os.cpu_count()} cores of {processor}, {platform.system()}, Python {platform.python_version()}"
+
+
+def record(name: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Keep a table of timings, and write it into docs/performance.md with its command and hardware."""
+    save(name, {"hardware": hardware(), "rows": [dict(zip(header, row, strict=True)) for row in rows]})
+    source = f"`python -m benchmarks.{name.partition('-')[0]}`, on {hardware()}."
+    publish("docs/performance.md", name, f"{table(header, rows)}\n\n{source}")

@@ -11,9 +11,9 @@ _BATCH = 32
 
 
 class ToxicBert:
-    def __init__(self) -> None:
+    def __init__(self, device: str = "cpu") -> None:
         self._tokenizer = AutoTokenizer.from_pretrained(_NAME)
-        self._model = AutoModelForSequenceClassification.from_pretrained(_NAME).eval()
+        self._model = AutoModelForSequenceClassification.from_pretrained(_NAME).eval().to(device)
 
     @torch.inference_mode()
     def scores(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
@@ -22,6 +22,6 @@ class ToxicBert:
         for start in range(0, len(texts), _BATCH):
             batch = [texts[row] for row in order[start : start + _BATCH]]
             inputs = self._tokenizer(batch, padding=True, truncation=True, return_tensors="pt")
-            parts.append(self._model(**inputs).logits.sigmoid().numpy())
+            parts.append(self._model(**inputs.to(self._model.device)).logits.sigmoid().cpu().numpy())
         chances = np.concatenate(parts)[np.argsort(order)]
         return {name: chances[:, column] for column, name in self._model.config.id2label.items()}

@@ -1,0 +1,38 @@
+"""Time whole commands, process start included."""
+
+import csv
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from benchmarks import generated
+
+
+def start(home: Path, *arguments: object, module: str = "hateviz") -> subprocess.Popen:
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    return subprocess.Popen(command, env=os.environ | {"HATEVIZ_HOME": str(home)}, stdout=subprocess.DEVNULL)
+
+
+def timed(home: Path, *arguments: object, module: str = "hateviz") -> tuple[float, int]:
+    """Seconds, and peak memory in MB."""
+    started = time.perf_counter()
+    _, status, usage = os.wait4(start(home, *arguments, module=module).pid, 0)
+    if status:
+        raise SystemExit(f"{module} {arguments} failed.")
+    return time.perf_counter() - started, usage.ru_maxrss // 1024
+
+
+def write_table(folder: Path, count: int, *, photos: bool = True) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    pictures = generated.pictures() if photos else []
+    for number, picture in enumerate(pictures):
+        (folder / f"{number}.png").write_bytes(picture)
+    with (folder / "posts.csv").open("w", newline="", encoding="utf-8") as file:
+        table = csv.writer(file)
+        table.writerow(["id", "text", "label", "split", "forum", *["image"] * photos])
+        for number, post in enumerate(generated.posts(count)):
+            photo = [f"{number % len(pictures)}.png"] if photos else []
+            table.writerow([post.id, post.text, post.label, post.split, post.meta["forum"], *photo])
+    return folder / "posts.csv"

@@ -1,0 +1,114 @@
+"""From a key to the next post painted, in Chromium, against Label Studio in the same run."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import generated, report
+from benchmarks.label_studio import VERSION, label_studio
+from hateviz.formats.label_studio import labelling_config
+from hateviz.workflows.workspace import Workspace
+from tests.browser.chromium import launched
+from tests.serving import Server
+
+POSTS, THEIR_POSTS = 100_000, 10_000
+KEYS, THEIR_KEYS = 100, 25
+PAUSE_MS = 600
+# Polls once a frame. A timeout set inside a frame's callback fires after that frame has been painted.
+STOPWATCH = """([keys, selector]) => {
+  window.times = [];
+  const shown = () => document.querySelector(selector);
+  addEventListener("keydown", (event) => {
+    if (!keys.includes(event.key)) return;
+    const frame = () => {
+      const post = shown();
+      const ready = post && post.textContent !== before && [...post.querySelectorAll("img")].every((i) => i.complete);
+      if (ready) setTimeout(() => times.push(performance.now() - event.timeStamp));
+      else requestAnimationFrame(frame);
+    };
+    requestAnimationFrame(frame);
+  }, true);
+}"""
+
+
+def arm(page, selector: str) -> None:
+    page.evaluate("selector => { window.before = document.querySelector(selector).textContent; }", selector)
+
+
+def ours(browser, url: str, reviewers: int) -> list[float]:
+    selector, pages = "[data-post-id]", []
+    for number in range(reviewers):
+        page = browser.new_context().new_page()
+        page.goto(f"{url}/review?dataset={generated.DATASET}&queue=all&reviewer=R{reviewers}-{number}")
+        page.wait_for_selector(selector, timeout=120_000)
+        page.evaluate(STOPWATCH, ["01", selector])
+        pages.append(page)
+    pages[0].wait_for_timeout(3000)
+    for key in range(KEYS):
+        for page in pages:
+            page.wait_for_function("count => times.length === count", arg=key)
+            arm(page, selector)
+            page.keyboard.press(str(key % 2))
+            page.wait_for_timeout(PAUSE_MS / reviewers)
+    pages[0].wait_for_timeout(1000)
+    times = [time for page in pages for time in page.evaluate("times")]
+    for page in pages:
+        page.context.close()
+    return times
+
+
+def theirs(browser, folder: Path) -> list[float]:
+    selector = ".lsf-richtext__container"
+    (folder / "tasks.json").write_text(
+        json.dumps([{"text": post.text} for post in generated.posts(THEIR_POSTS)])
+    )
+    with label_studio() as studio:
+        project = studio.project(labelling_config((), photos=False))
+        studio.load(project, folder / "tasks.json")
+        page = browser.new_context().new_page()
+        page.set_default_timeout(180_000)
+        studio.sign_in(page)
+        page.goto(f"{studio.url}/projects/{project}/data?labeling=1")
+        page.wait_for_selector(selector)
+        page.evaluate(STOPWATCH, [["Enter"], selector])
+        for key in range(THEIR_KEYS):
+            page.wait_for_timeout(PAUSE_MS)
+            page.keyboard.press("1")
+            page.wait_for_timeout(PAUSE_MS)
+            arm(page, selector)
+            page.keyboard.press("Control+Enter")
+            page.wait_for_function("count => times.length > count", arg=key)
+        times = page.evaluate("times")
+        page.context.close()
+    return times
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch, launched() as browser:
+        times = {f"Label Studio {VERSION}, one reviewer": theirs(browser, Path(scratch))}
+        with Workspace(Path(scratch, "home")) as workspace:
+            generated.fill(workspace, POSTS)
+        with Server(workspace.folder) as server:
+            times["hateviz, one reviewer"] = ours(browser, server.url, 1)
+            times["hateviz, eight reviewers"] = ours(browser, server.url, 8)
+    baseline = np.median(next(iter(times.values())))
+    rows = [
+        (
+            name,
+            len(each),
+            *np.percentile(each, (50, 95)).round().astype(int).tolist(),
+            f"{baseline / np.median(each):.0f}×",
+        )
+        for name, each in times.items()
+    ]
+    report.record(
+        "review_latency",
+        ("Desk", "Keys", "Median, ms", "95th percentile, ms", "Median, against Label Studio"),
+        rows,
+    )
+
+
+if __name__ == "__main__":
+    main()
