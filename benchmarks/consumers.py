@@ -1,4 +1,4 @@
-"""Check that Hugging Face's `datasets` and Label Studio read our exports, and that we read Label Studio's back.
+"""Check that `datasets` and Label Studio read our exports, and that we read Label Studio's back.
 
 Needs `pip install datasets`.
 """

@@ -24,7 +24,8 @@ STOPWATCH = """([keys, selector]) => {
     if (!keys.includes(event.key)) return;
     const frame = () => {
       const post = shown();
-      const ready = post && post.textContent !== before && [...post.querySelectorAll("img")].every((i) => i.complete);
+      const isNew = post && post.textContent !== before;
+      const ready = isNew && [...post.querySelectorAll("img")].every((image) => image.complete);
       if (ready) setTimeout(() => times.push(performance.now() - event.timeStamp));
       else requestAnimationFrame(frame);
     };
