@@ -33,9 +33,11 @@ class Corpus(NamedTuple):
 
 @cache
 def corpus(data: Path, name: str) -> Corpus:
-    """The labelled posts of `data / name`."""
+    """The labelled posts of `data / name`. As in `hateviz train`, a copy of a test post is left out."""
     posts = [post for post in read_posts(data / name, options=_OPTIONS.get(name)) if post.label is not None]
     posts = [post if post.split else replace(post, split=_drawn_split(post, name)) for post in posts]
+    held_out = {post.content_key for post in posts if post.split is Split.TEST}
+    posts = [post for post in posts if post.split is Split.TEST or post.content_key not in held_out]
     return Corpus(*([post for post in posts if post.split is split] for split in Split))
 
 

@@ -29,7 +29,7 @@ PAPERS_BEST = "attention-symmetric-sparsemax-deep"
 def main() -> None:
     train, dev, test = corpus(arguments(__doc__).parse_args().data, "harmeme")
     on_test, rows = {}, {}
-    for name in PUBLISHED:
+    for name in reversed(PUBLISHED):
         models = [trained("harmeme", load_recipe(name), train, dev, seed) for seed in SEEDS]
         on_test[name] = np.array([scores(model, test) for model in models])
         on_dev = np.array([scores(model, dev) for model in models])
@@ -54,7 +54,7 @@ def main() -> None:
 
     table = [
         (f"`{name}`", f"{row['dev']['mean']:.3f}", shown(row["test"]), f"{PUBLISHED[name] / 100:.3f}")
-        for name, row in rows.items()
+        for name, row in reversed(rows.items())
     ]
     header = ("Recipe", "Dev ROC-AUC", "Test ROC-AUC (95% interval)", "The paper, on its own data")
     table.append(("Any constant score", "0.500", "0.500", ""))

@@ -134,7 +134,7 @@ def test_a_zip_cannot_write_outside_or_unpack_without_bound(imported, tmp_path):
         zipfile.ZipFile(tmp_path / "bomb.zip", "w", zipfile.ZIP_DEFLATED) as archive,
         archive.open("a.csv", "w") as file,
     ):
-        for _ in range(150):
+        for _ in range(300):
             file.write(bytes(2**20))
     ran, _ = imported(tmp_path / "bomb.zip")
     assert (ran.code, "bomb.zip" in ran.err) == (1, True)

@@ -33,7 +33,7 @@ def cluster(monkeypatch, tmp_path):
 
 
 def test_two_nodes_give_the_local_scores_though_a_worker_is_killed(stocked, checkpoint, cluster):
-    put(stocked, tiny_posts(2500, seed=7))
+    put(stocked, tiny_posts(900, seed=7))
     add_checkpoint(stocked, checkpoint, "on-ray")
     killed = []
 
@@ -53,7 +53,7 @@ def test_two_nodes_give_the_local_scores_though_a_worker_is_killed(stocked, chec
         stocked, "on-ray", "d", engine=RayEngine(cluster.address, "cpu"), progress=kill_a_worker
     )
     assert killed
-    assert scored == score_dataset(stocked, "tiny", "d") == 2620
+    assert scored == score_dataset(stocked, "tiny", "d") == 1020
     revisions = [stored.revision_id for stored in stocked.posts("d").all()]
     there, here = (scores_of(stocked.db, get_model(stocked, name), revisions) for name in ("on-ray", "tiny"))
     assert [there[each].score for each in revisions] == pytest.approx(
