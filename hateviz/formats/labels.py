@@ -1,6 +1,7 @@
 """Read label words. A word whose meaning is not certain is never guessed."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -35,8 +36,8 @@ class UnknownLabelError(ValueError):
 
 def label_word(value: Any) -> str:
     """`Non-Offensive` is `nonoffensive`, and `1.0` is `1`."""
-    text = str(value).strip()
-    if number := re.fullmatch(r"'?\+?(-?\d+)(?:[.,]0*)?", text):
+    text = unicodedata.normalize("NFKC", str(value)).strip()
+    if number := re.fullmatch(r"'?\+?(-?\d+)(?:[.,]0*)?(?:[eE][+-]?0+)?", text):
         return number[1]
     if re.search(r"\d", text):
         return text.casefold()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from hateviz.formats.tables import Table, is_blank, quoted
@@ -55,6 +55,8 @@ def time_reader(table: Table, column: str, pattern: str | None) -> Callable[[Any
 def _parse(text: str, day_first: bool | None, patterns: list[str]) -> datetime:
     if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{12,13}", text):
         return datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
+    if re.fullmatch(r"[3-5]\d{4}(\.\d+)?", text):  # A spreadsheet's count of days, from 1982 to 2064.
+        return datetime(1899, 12, 30, tzinfo=UTC) + timedelta(days=float(text))
     if numeric := _NUMERIC.fullmatch(text):
         first, mark, second, year, clock = numeric.groups()
         if day_first is None and mark != "." and int(first) != int(second):

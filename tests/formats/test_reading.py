@@ -1,5 +1,7 @@
 import io
 import json
+import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -36,6 +38,7 @@ def brief(rows):
         ("excel.csv", CSV.encode("utf-8-sig")),
         ("windows.csv", CSV.encode("cp1252")),
         ("powershell.csv", CSV.encode("utf-16")),
+        ("numbers.csv", CSV.replace('",1', '",1.00E+00').replace('",0', '",０').encode()),
         ("old-mac.csv", CSV.replace("\r\n", "\r").encode()),
         ("hinted.csv", ("sep=,\r\n" + CSV).encode()),
         ("titled.csv", ("Export of March,,\r\n,,\r\n" + CSV + ",,\r\n").encode()),
@@ -210,3 +213,40 @@ def test_a_bare_folder_of_memes_gets_machine_read_text(imported, workspace, tmp_
     image.save(tmp_path / "memes" / "a.png")
     assert imported(tmp_path / "memes")[1][0]["text"].lower() == "hello garden"
     assert "machine-read" in workspace.posts("d").all()[0].notes["text"]
+
+
+@pytest.mark.parametrize("written", ["2024-03-15", "15/03/2024", "Mar 15, 2024", "1710460800", "45366"])
+def test_a_day_reads_the_same_however_it_was_written(imported, tmp_path, written):
+    file = write(tmp_path, {"a.csv": f'id,text,created_at\n1,a post,"{written}"\n'}) / "a.csv"
+    assert imported(file)[1][0]["time"] == "2024-03-15T00:00:00+00:00"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")
+@pytest.mark.parametrize("name", ["pixels.png", "line.jsonl", "quote.csv", "deep.json"])
+def test_past_a_limit_the_refusal_fits_in_2_gb(workspace, tmp_path, name):
+    (tmp_path / "in").mkdir()
+    file = tmp_path / "in" / name
+    if name == "pixels.png":
+        Image.new("1", (30_000, 30_000)).save(file)
+    else:
+        start, filler = {
+            "line.jsonl": ('{"text": "', "x"),
+            "quote.csv": ('id,text\n1,"', "x"),
+            "deep.json": ("", "["),
+        }[name]
+        file.write_text(start + filler * 60_000_000)
+    capped = (
+        "import resource; resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31)); import hateviz.__main__"
+    )
+    command = [
+        sys.executable,
+        "-c",
+        capped + "; hateviz.__main__.main()",
+        "import",
+        file.parent,
+        "--dataset",
+        "d",
+    ]
+    ran = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert name in ran.stderr
+    assert not [sign for sign in ("Traceback", "did not expect", "Memory") if sign in ran.stderr]

@@ -1,0 +1,93 @@
+"""What earlier releases stored still opens, whole. What a later one stored is refused, untouched."""
+
+import json
+import sqlite3
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import hateviz
+from hateviz.errors import BadCheckpointError, WorkspaceError
+from hateviz.store.decisions import history
+from hateviz.store.filters import PostFilter
+from hateviz.store.team import guideline_versions
+from hateviz.workflows.accounts import sign_in
+from hateviz.workflows.backups import restore
+from hateviz.workflows.importing import import_posts
+from hateviz.workflows.upkeep import check
+from hateviz.workflows.workspace import Workspace
+
+# What the sample's model gave when the sample was made.
+SCORES = {"1": 0.99992, "2": 0.70678}
+
+
+@pytest.fixture(params=sorted((Path(__file__).parent / "stored").glob("*.zip")), ids=lambda file: file.stem)
+def sample(request, tmp_path, monkeypatch):
+    with zipfile.ZipFile(request.param) as archive:
+        archive.extractall(tmp_path)
+    monkeypatch.setenv("HATEVIZ_ENCODERS", str(tmp_path / "encoders"))
+    monkeypatch.setenv("HATEVIZ_PRECISION", "float32")
+    return tmp_path
+
+
+def assert_posts_are_whole(workspace):
+    source = workspace.posts("d")
+    first, second = source.all()
+    assert (first.post.label, first.original_label, first.post.details, first.post.meta) == (
+        1,
+        0,
+        {"threat": 1},
+        {"forum": "a"},
+    )
+    assert (second.post.text, second.post.split) == ("kind garden music 🙂", "test")
+    assert [
+        (past.decision.reviewer, past.decision.reason) for past in history(source.db, source.dataset, "1")
+    ] == [("Ana", "quoted")]
+    assert source.count(PostFilter(search="garden")) == 1
+    found = check(workspace)
+    assert (found.faults, found.photos) == ([], 1)
+
+
+@pytest.mark.parametrize("folder", ["workspace", "restored"])
+def test_a_workspace_and_its_backup_open(sample, folder):
+    restore(sample / "backup.zip", sample / "restored")
+    with Workspace(sample / folder) as workspace:
+        assert_posts_are_whole(workspace)
+        source = workspace.posts("d")
+        assert {each.post.id: each.score for each in source.all(PostFilter(model="kept"))} == pytest.approx(
+            SCORES, abs=1e-4
+        )
+        assert guideline_versions(source.db, source.dataset)[0].text == "Be fair."
+        assert sign_in(workspace, "Ana", "a long password", "127.0.0.1")
+
+
+def test_an_export_imports(sample):
+    with Workspace(sample / "empty") as workspace:
+        import_posts(workspace, sample / "export" / "d.jsonl", "d")
+        assert_posts_are_whole(workspace)
+
+
+def test_a_checkpoint_gives_its_old_scores(sample):
+    photo = next((sample / "workspace" / "photos").glob("*/*"))
+    found = hateviz.load(sample / "checkpoint", "cpu").score(
+        ["the zorbs are vermin", "kind garden music 🙂"], [photo, None]
+    )
+    assert found == pytest.approx(list(SCORES.values()), abs=5e-3)
+
+
+def test_newer_formats_are_refused_untouched(sample):
+    file = sample / "workspace" / "hateviz.sqlite"
+    with closing(sqlite3.connect(file)) as connection, connection:
+        connection.execute("PRAGMA journal_mode=WAL")
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    before = file.read_bytes()
+    with pytest.raises(WorkspaceError, match="newer"):
+        Workspace(sample / "workspace")
+    assert file.read_bytes() == before
+
+    manifest = sample / "checkpoint" / "model.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 9999}))
+    with pytest.raises(BadCheckpointError, match="newer"):
+        hateviz.load(sample / "checkpoint")
