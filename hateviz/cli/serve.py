@@ -43,7 +43,7 @@ def serve(
 def _shipped_options() -> dict[str, Any]:
     """Passed as overrides, so that a config file made for another Streamlit app cannot undo them."""
     sections = tomllib.loads(bundled(".streamlit/config.toml").read_text(encoding="utf-8"))
-    kept = ("server", "browser", "client", "runner")
+    kept = ("server", "browser", "client", "logger", "runner")
     return {f"{section}.{name}": value for section in kept for name, value in sections[section].items()}
 
 

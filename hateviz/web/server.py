@@ -33,6 +33,9 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
         # The server would print a traceback, however the exception was raised.
         print(f"Error: {error}", file=sys.stderr, flush=True)
         os._exit(1)
+    host, port = st.get_option("server.address") or "localhost", st.get_option("server.port")
+    print(f"hateviz is at http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)
+    print(f"Its workspace is {workspace().folder}. Ctrl+C stops it.", flush=True)
     use_inference_process()
     # scikit-learn takes seconds to import, which the first visit to Analyse would otherwise wait for.
     threading.Thread(target=import_module, args=("hateviz.web.analysis.tables",), daemon=True).start()

@@ -90,6 +90,8 @@ def test_every_view_draws_and_text_stays_text(page, app):
             assert not page.locator("a[href='/leak'], img[src='/leak.png'], strong:text-is('bold')").count()
             if "post=markup" in view:
                 expect(page.locator(".ui-large")).to_have_text(f"women {MARKUP}")
+    visit(page, f"{url}/team?dataset=d&view=withdraw")
+    choose(page, "Reviewer", MARKUP)
     assert [
         each for each in asked if not each.startswith((url, "blob:", "data:")) or each.endswith("/leak.png")
     ] == []

@@ -241,7 +241,7 @@ def test_past_a_limit_the_refusal_fits_in_2_gb(workspace, tmp_path, name):
     command = [
         sys.executable,
         "-c",
-        capped + "; hateviz.__main__.main()",
+        capped,
         "import",
         file.parent,
         "--dataset",

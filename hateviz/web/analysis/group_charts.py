@@ -7,7 +7,7 @@ from hateviz.analysis.comparison import SliceChange
 from hateviz.analysis.groups import Group
 from hateviz.analysis.intervals import Estimate
 from hateviz.analysis.signals import Spread
-from hateviz.analysis.vocabulary import RareWords
+from hateviz.analysis.vocabulary import RARITY_NAMES, RareWords
 from hateviz.web.analysis.parts import Chart, Pick, figure, rate
 from hateviz.web.analysis.plotting import (
     BENIGN,
@@ -70,7 +70,8 @@ def rare_words(found: RareWords, threshold: float) -> Chart:
     medians = _dots([Estimate(*[band.quantiles[2]] * 3) for band in bands], colours, texts)
     picks = [Pick(band.group.name, post_ids=band.group.post_ids) for band in bands]
     traces = [medians, *_boxes([band.quantiles for band in bands], colours)]
-    return _rows(traces, axis("Score", range=[-0.02, 1.02]), picks, shapes=[upright(threshold)])
+    title = f"Score, by {RARITY_NAMES[found.measure].lower()}"
+    return _rows(traces, axis(title, range=[-0.02, 1.02]), picks, shapes=[upright(threshold)])
 
 
 def _dots(estimates: Sequence[Estimate], colours: Sequence[str], texts: Sequence[str]) -> Trace:

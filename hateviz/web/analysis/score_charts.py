@@ -59,7 +59,8 @@ def _score_histogram(model: ModelFigures, y: dict[str, object]) -> Chart:
         for label, side, colour in ((0, counts.benign, BENIGN), (1, counts.hate, HATE))
     ]
     shapes = [upright(model.current.threshold)]
-    return Chart(plot(traces, axis("Score", range=[0, 1]), y, bargap=0.1, shapes=shapes), pick)
+    x = axis(f"Score by {plain(model.name)}", range=[0, 1])
+    return Chart(plot(traces, x, y, bargap=0.1, shapes=shapes), pick)
 
 
 def threshold_curve(models: Sequence[ModelFigures], kind: Literal["roc", "precision-recall"]) -> Chart:

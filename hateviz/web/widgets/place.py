@@ -11,6 +11,7 @@ from hateviz.store.posts import Posts
 from hateviz.web.context import workspace
 from hateviz.web.navigation import SCREENS
 from hateviz.web.widgets import say, url
+from hateviz.workflows.labelling import UPLOADS
 from hateviz.workflows.models import active_model, get_model, list_models
 
 SPLITS = {"test": "Test", "dev": "Dev", "train": "Train", "all": "All posts"}
@@ -19,6 +20,8 @@ _OF_A_DATASET = ("post", "filter", "after", "queue", "posts", "about", "split")
 
 def pickers() -> None:
     datasets = [dataset.name for dataset in reversed(list_datasets(workspace().db))]
+    # Saving one post on the Score page should not move every page to another data set.
+    datasets.sort(key=UPLOADS.__eq__)
     models = [model.name for model in list_models(workspace())]
     chosen = {}
     if datasets:
