@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks import generated
 
@@ -15,13 +16,18 @@ def start(home: Path, *arguments: object, module: str = "hateviz") -> subprocess
     return subprocess.Popen(command, env=os.environ | {"HATEVIZ_HOME": str(home)}, stdout=subprocess.DEVNULL)
 
 
-def timed(home: Path, *arguments: object, module: str = "hateviz") -> tuple[float, int]:
-    """Seconds, and peak memory in MB."""
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: int
+
+
+def timed(home: Path, *arguments: object, module: str = "hateviz") -> Cost:
     started = time.perf_counter()
     _, status, usage = os.wait4(start(home, *arguments, module=module).pid, 0)
     if status:
         raise SystemExit(f"{module} {arguments} failed.")
-    return time.perf_counter() - started, usage.ru_maxrss // 1024
+    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024)
 
 
 def write_table(folder: Path, count: int, *, photos: bool = True) -> Path:

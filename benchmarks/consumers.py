@@ -29,7 +29,7 @@ def check_imagefolder(workspace: Workspace, folder: Path) -> None:
     names = {"train": "train", "dev": "validation", "test": "test"}
     sent = {
         each.post.id: (names[each.post.split], each.post.text, each.post.label, bool(each.post.photo))
-        for each in workspace.posts(DEMO).all()
+        for each in workspace.posts(DEMO).all(PostFilter(has_photo=True))
     }
     read = {
         row["id"]: (split, row["text"], row["label"], row["image"] is not None)
@@ -37,7 +37,7 @@ def check_imagefolder(workspace: Workspace, folder: Path) -> None:
         for row in loaded[split]
     }
     assert read == sent, set(sent.items()) ^ set(read.items())
-    print(f"datasets {datasets.__version__} read all {len(read)} posts.")
+    print(f"datasets {datasets.__version__} read all {len(read)} posts with a photo.")
 
 
 def check_label_studio(workspace: Workspace, folder: Path) -> None:

@@ -66,8 +66,10 @@ def main() -> None:
         shifts = analyses.health().health.shifts
     publish("hateval-shifts", tables.shifts(shifts), result)
     scored = scored_sample(workspace.posts("hateval"), get_model(workspace, model), "test", JOB_POSTS).scored
-    shifted = {post_id for shift in shifts if shift.split == "test" for post_id in shift.post_ids}
-    publish("hateval-without", split_by(scored, ("With a shifted word", "With none"), shifted), result)
+    shifted = {post_id for shift in shifts[:TOP] if shift.split == "test" for post_id in shift.post_ids}
+    publish(
+        "hateval-without", split_by(scored, ("With one of those five words", "With none"), shifted), result
+    )
 
     workspace, model = with_model(data, "harmeme")
     with Analyses("harmeme", HOME) as analyses:

@@ -16,7 +16,6 @@ import numpy as np
 from benchmarks import commands, generated, report
 from benchmarks.generated import DATASET
 from benchmarks.page_runs import tab
-from hateviz.explain.neighbours import HASH_BITS, HashIndex
 from hateviz.store.filters import ERRORS, PostFilter
 from hateviz.workflows.models import STARTER, add_checkpoint, folder_of, get_model
 from hateviz.workflows.workspace import Workspace
@@ -87,6 +86,9 @@ def seconds_of(call: Callable[[], object]) -> Callable[[], float]:
 
 
 def answers(size: int) -> dict[str, str]:
+    # Not at the top: it brings torch, whose memory a child process would count as its own peak.
+    from hateviz.explain.neighbours import HASH_BITS, HashIndex
+
     found = {}
     with (
         Server(report.WORK / f"scale-{size}" / "home") as server,
@@ -112,11 +114,11 @@ def answers(size: int) -> dict[str, str]:
 def main() -> None:
     built, answered = defaultdict(list), defaultdict(list)
     for size in SIZES:
-        for title, (seconds, megabytes) in build(size).items():
+        for title, (_, seconds, megabytes) in build(size).items():
             built[title].append(f"{seconds:.1f} s, {megabytes} MB")
     report.record(
         "scale-commands",
-        ("Command", *(f"{size:,} posts" for size in SIZES)),
+        ("CPU time and peak memory", *(f"{size:,} posts" for size in SIZES)),
         [(title, *cells) for title, cells in built.items()],
     )
     for size in SIZES[1:]:

@@ -17,10 +17,10 @@ def main() -> None:
         folder, home = Path(scratch), Path(scratch, "home")
         table = commands.write_table(folder / "in", POSTS, photos=False)
         commands.timed(home, "check")
-        ours = [commands.timed(home, "import", table, "--dataset", DATASET)[0]]
+        ours = [commands.timed(home, "import", table, "--dataset", DATASET).seconds]
         commands.timed(home, STARTER, module="benchmarks.random_scores")
         export = ("export", "--dataset", DATASET, "--model", STARTER, "--out")
-        ours.append(commands.timed(home, *export, folder / "out.jsonl")[0])
+        ours.append(commands.timed(home, *export, folder / "out.jsonl").seconds)
         commands.timed(home, *export, folder / "tasks.json", "--format", "label-studio")
         with label_studio() as studio:
             project = studio.project(next(folder.glob("*.config.xml")).read_text(encoding="utf-8"))

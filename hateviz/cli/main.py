@@ -1,5 +1,6 @@
 """The `hateviz` command. Each command is a function in a module of this package."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -73,6 +74,8 @@ def options(
 
 
 def main() -> None:
+    # Imports and batches make many objects and few cycles, so the default collects in vain.
+    gc.set_threshold(20_000)
     try:
         app(prog_name="hateviz")
     except Exception as error:
