@@ -11,7 +11,7 @@ from hateviz.store.datasets import Dataset, visible
 from hateviz.store.filters import OutcomeName, PostFilter
 from hateviz.store.models import model_in
 from hateviz.store.search import holds, revisions_matching
-from hateviz.store.tables import posts, revisions, scores, selected_posts
+from hateviz.store.tables import decisions, posts, revisions, scores, selected_posts
 
 other_scores = scores.alias("other_scores")
 
@@ -104,6 +104,10 @@ def _about_the_post(
     conditions += [_has_entry(dialect, posts.c.meta, name, value) for name, value in which.meta.items()]
     if which.has_photo is not None:
         conditions.append(posts.c.has_photo == which.has_photo)
+    if which.reviewed or which.changed or which.statuses:
+        # It changes no result. It lets the database start from the few posts that have a decision.
+        decided = select(decisions.c.revision_id).where(decisions.c.dataset_id == dataset.id)
+        conditions.append(posts.c.revision_id.in_(decided.correlate(None)))
     if which.reviewed is not None:
         conditions.append(posts.c.reviews > 0 if which.reviewed else posts.c.reviews == 0)
     if which.changed is not None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, func, select, tuple_
 
 from hateviz.errors import NotFoundError
 from hateviz.posts import Post, Split
@@ -69,9 +69,15 @@ class Posts:
         pages = (self.page(PostFilter(ids=part, model=model), size=len(part)) for part in parts)
         return {stored.post.id: stored for page in pages for stored in page.posts}
 
-    def count(self, which: PostFilter = EVERYTHING) -> int:
+    def count(self, which: PostFilter = EVERYTHING, *, most: int | None = None) -> int:
+        """With `most`, a filter's count stops there, which spares reading a million rows."""
         with self.db.read() as connection:
             found = matching(connection, self.dataset, without_idle_models(which))
+            if len(found.conditions) == 1:
+                return self.dataset.size
+            if most is not None:
+                some = found.select(posts.c.id).limit(most).subquery()
+                return int(connection.execute(select(func.count()).select_from(some)).scalar_one())
             return int(connection.execute(found.select(func.count())).scalar_one())
 
     def tally(self) -> dict[tuple[Split | None, int | None], int]:
@@ -101,14 +107,19 @@ class Posts:
                 other_scores.c.fair if which.other_model else None,
                 *keys,
             )
-            if order in ("highest", "lowest"):
+            if order in ("highest", "lowest", "uncertain"):
                 query = query.where(scores.c.dataset_id == self.dataset.id)
             if after is not None:
                 here, last = (tuple_(*keys), tuple_(*after)) if len(keys) > 1 else (keys[0], after[1])
                 query = query.where(here < last if order == "highest" else here > last)
-            query = query.order_by(*(key.desc() if order == "highest" else key for key in keys))
             # The page is chosen from the indexes alone, and only its own rows are read in full.
-            chosen = connection.execute(query.limit(size + 1)).all()
+            if order == "uncertain":
+                sides = _outwards(query, found.threshold or 0, after[0] if after else 0)
+                rows = (row for side in sides for row in connection.execute(side.limit(size + 1)))
+                chosen = sorted(rows, key=lambda row: tuple(row[3:]))[: size + 1]
+            else:
+                query = query.order_by(*(key.desc() if order == "highest" else key for key in keys))
+                chosen = list(connection.execute(query.limit(size + 1)))
             loaded = self.load(connection, [row[0] for row in chosen[:size]])
         for stored, row in zip(loaded, chosen, strict=False):
             stored.score, stored.other_score = row[1], row[2]
@@ -150,6 +161,17 @@ _IN_FULL = select(
     *posts.c["position", "original_label", "original_details"],
     *posts.c["notes", "reviews", "adjudicated", "disputed", "escalated", "flagged"],
 ).join_from(posts, revisions)
+
+
+def _outwards(
+    query: Select[*tuple[Any, ...]], threshold: float, passed: float
+) -> list[Select[*tuple[Any, ...]]]:
+    """No index holds the distance to a threshold, but the one on scores can be walked away from it."""
+    near = max(passed - 1e-9, 0)
+    return [
+        query.where(scores.c.fair >= threshold + near).order_by(scores.c.fair, scores.c.revision_id),
+        query.where(scores.c.fair < threshold - near).order_by(scores.c.fair.desc(), scores.c.revision_id),
+    ]
 
 
 def _sort_keys(order: Order, found: Matching, which: PostFilter) -> tuple[ColumnElement[Any], ...]:

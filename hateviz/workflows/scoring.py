@@ -10,6 +10,7 @@ from hateviz.progress import Progress, silent
 from hateviz.store.filters import EVERYTHING, PostFilter
 from hateviz.store.jobs import Job
 from hateviz.store.scores import count_scored, save_scores, scores_of
+from hateviz.store.settings import get_setting, set_setting
 from hateviz.workflows.disk import disk_errors, working_folder
 from hateviz.workflows.inference import default_device, load
 from hateviz.workflows.jobs import JobRun, latest_job, start_job
@@ -70,8 +71,15 @@ def score_dataset(
 
 
 def count_unscored(workspace: Workspace, model: str, dataset: str) -> int:
-    source = workspace.posts(dataset)
-    return source.dataset.size - count_scored(workspace.db, get_model(workspace, model), source.dataset)
+    """Pages ask on every run, so a complete count is remembered until the next import."""
+    found, stored_model = workspace.posts(dataset).dataset, get_model(workspace, model)
+    key = f"fully scored {stored_model.id} {found.id}"
+    if get_setting(workspace.db, key) == found.head:
+        return 0
+    unscored = found.size - count_scored(workspace.db, stored_model, found)
+    if not unscored:
+        set_setting(workspace.db, key, found.head)
+    return unscored
 
 
 def write_scores(workspace: Workspace, model: str, dataset: str, which: PostFilter, target: Path) -> None:

@@ -15,6 +15,7 @@ from hateviz.web.widgets import place, say, visitor
 from hateviz.workflows.queues import make_queue
 
 PAGE_SIZE = 20
+_MOST_COUNTED = 20_000
 
 
 def post_list(
@@ -29,16 +30,21 @@ def post_list(
     """`back` goes into each post's URL, for the way back to this list."""
     which = which.but(model=which.model or model.name)
     order = order or ("position" if which.selection is None else "selection")
-    total = source.count(which)
-    if not total:
-        say.info("No post matches. Remove a filter or change the search.")
-        return
     trails: dict[str, list[Any]] = st.session_state.setdefault("trails", {})
     trail = trails.setdefault(f"{source.dataset.id} {order} {which.to_text()}", [None])
     page = source.page(which, order=order, after=trail[-1], size=PAGE_SIZE)
+    if not page.posts:
+        if len(trail) > 1:
+            del trail[-1]
+            st.rerun()
+        unscored = " This order leaves out posts with no score." * (order not in ("position", "selection"))
+        say.info(f"No post matches. Remove a filter or change the search.{unscored}")
+        return
     first = (len(trail) - 1) * PAGE_SIZE
+    total = source.count(which, most=_MOST_COUNTED + 1) if page.next else first + len(page.posts)
+    counted = f"more than {_MOST_COUNTED:,}" if total == _MOST_COUNTED + 1 else f"{total:,}"
     with st.container(horizontal=True, vertical_alignment="center"):
-        say.note(f"{first + 1:,} to {first + len(page.posts):,} of {total:,} posts")
+        say.note(f"{first + 1:,} to {first + len(page.posts):,} of {counted} posts")
         if st.button("Review these", icon=":material/keyboard:", key=f"review_{title}"):
             place.go("review", queue=make_queue(workspace(), source.dataset, which, title))
         if visitor.person().may(Role.LEAD):
