@@ -9,13 +9,15 @@ import numpy as np
 from benchmarks import generated, report
 from benchmarks.label_studio import VERSION, label_studio
 from hateviz.formats.label_studio import labelling_config
+from hateviz.workflows.team import throughput
 from hateviz.workflows.workspace import Workspace
 from tests.browser.chromium import launched
 from tests.serving import Server
 
 POSTS, THEIR_POSTS = 100_000, 10_000
-KEYS, THEIR_KEYS = 100, 25
+KEYS, THEIR_KEYS = 60, 20
 PAUSE_MS = 600
+BURST = 300
 # Polls once a frame. A timeout set inside a frame's callback fires after that frame has been painted.
 STOPWATCH = """([keys, selector]) => {
   window.times = [];
@@ -60,6 +62,24 @@ def ours(browser, url: str, reviewers: int) -> list[float]:
     return times
 
 
+def burst(browser, url: str, home: Path) -> str:
+    page = browser.new_context().new_page()
+    page.goto(f"{url}/review?dataset={generated.DATASET}&queue=all&reviewer=Burst")
+    page.wait_for_selector("[data-post-id]")
+    page.wait_for_timeout(3000)
+    for _ in range(BURST):
+        page.keyboard.press("1")
+        page.wait_for_timeout(50)
+    page.get_by_text("All saved").wait_for()
+    with Workspace(home) as workspace:
+        stored = sum(
+            row.decisions
+            for row in throughput(workspace.posts(generated.DATASET), 1)
+            if row.reviewer == "Burst"
+        )
+    return f"Of {BURST} keys pressed 50 ms apart without looking, {stored} were stored."
+
+
 def theirs(browser, folder: Path) -> list[float]:
     selector = ".lsf-richtext__container"
     (folder / "tasks.json").write_text(
@@ -94,6 +114,7 @@ def main() -> None:
         with Server(workspace.folder) as server:
             times["hateviz, one reviewer"] = ours(browser, server.url, 1)
             times["hateviz, eight reviewers"] = ours(browser, server.url, 8)
+            report.publish("docs/performance.md", "burst", burst(browser, server.url, workspace.folder))
     baseline = np.median(next(iter(times.values())))
     rows = [
         (

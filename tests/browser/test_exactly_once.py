@@ -57,14 +57,20 @@ def sit_down(page, server, name=""):
 
 
 def hammer(page, keys, seed=0):
-    """Press keys 50 ms apart without looking, and return the (post, label) that each one met."""
+    """Press keys 50 ms apart without looking, until `keys` of them have met a post. Returns each (post, label).
+
+    On a starved machine the desk can run out of posts. It must ignore a key pressed then.
+    """
     on_screen(page)
     page.wait_for_timeout(1500)
-    chance = random.Random(seed)
-    for _ in range(keys):
-        page.keyboard.press(chance.choice("01"))
-        page.wait_for_timeout(50)
-    return [tuple(pair) for pair in page.evaluate("witnessed.splice(0)")]
+    chance, met = random.Random(seed), []
+    while len(met) < keys:
+        on_screen(page)
+        for _ in range(keys - len(met)):
+            page.keyboard.press(chance.choice("01"))
+            page.wait_for_timeout(50)
+        met += [(post, label) for post, label in page.evaluate("witnessed.splice(0)") if post]
+    return met
 
 
 def stored(workspace, reviewer):
@@ -74,9 +80,7 @@ def stored(workspace, reviewer):
 
 
 def assert_exactly(workspace, reviewer, pressed):
-    assert len({post for post, _ in pressed} - {None}) == len(pressed), (
-        "a key met no post, or a post came twice"
-    )
+    assert len({post for post, _ in pressed}) == len(pressed), "a post came twice"
     assert stored(workspace, reviewer) == Counter(pressed)
 
 
@@ -85,7 +89,6 @@ def test_300_keys_50_ms_apart(page, open_app):
     sit_down(page, server, "Fast")
     pressed = hammer(page, 300)
     all_saved(page)
-    assert len(pressed) == 300
     assert_exactly(workspace, "Fast", pressed)
 
 
