@@ -3,7 +3,19 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Select, and_, func, or_, select, union_all
+from sqlalchemy import (
+    Boolean,
+    ColumnElement,
+    Connection,
+    FromClause,
+    Select,
+    and_,
+    false,
+    func,
+    or_,
+    select,
+    union_all,
+)
 
 from hateviz.errors import BadInputError
 from hateviz.store.columns import to_json
@@ -31,12 +43,18 @@ class Matching:
 
 
 def matching(
-    connection: Connection, dataset: Dataset, which: PostFilter, *, scored: bool = False
+    connection: Connection,
+    dataset: Dataset,
+    which: PostFilter,
+    *,
+    scored: bool = False,
+    by_score: bool = False,
 ) -> Matching:
-    """With `scored`, only posts that the filter's models have scored."""
+    """With `scored`, only posts that the filter's models have scored. Say `by_score` to sort by one."""
     label = posts.c.original_label if which.by_original_label else posts.c.label
     conditions = [visible(dataset), *_about_the_post(connection.dialect.name, dataset, which, label)]
     source: FromClause = posts
+    on_scores: list[ColumnElement[bool]] = []
     threshold = other_threshold = None
 
     needs_other = bool(which.other_outcomes or which.disagree)
@@ -49,17 +67,23 @@ def matching(
     if which.model:
         model = model_in(connection, which.model)
         threshold = model.threshold if which.threshold is None else which.threshold
-        source = _with_scores(source, scores, model.id, required=needs_score or scored)
-        conditions += _about_the_score(which, label, threshold)
+        source = _with_scores(source, scores, model.id, inner=by_score)
+        on_scores += [scores.c.fair.is_not(None)] * (needs_score or scored)
+        on_scores += _about_the_score(which, label, threshold)
     if which.other_model:
         other = model_in(connection, which.other_model)
         other_threshold = other.threshold
-        source = _with_scores(source, other_scores, other.id, required=needs_other or scored)
+        source = _with_scores(source, other_scores, other.id, inner=False)
+        on_scores += [other_scores.c.fair.is_not(None)] * (needs_other or scored)
         if which.other_outcomes:
-            conditions.append(_has_outcome(which.other_outcomes, label, other_scores.c.fair, other_threshold))
+            on_scores.append(_has_outcome(which.other_outcomes, label, other_scores.c.fair, other_threshold))
         if which.disagree:
-            conditions.append((scores.c.fair >= threshold) != (other_scores.c.fair >= other_threshold))
-    return Matching(source, tuple(conditions), label, threshold, other_threshold)
+            on_scores.append((scores.c.fair >= threshold) != (other_scores.c.fair >= other_threshold))
+    if on_scores and not by_score:
+        # COALESCE keeps the join an outer one, so that the posts are walked in order. The planner would
+        # otherwise walk the scores by value and jump about in the posts, which is many times slower.
+        on_scores = [func.coalesce(and_(*on_scores), false(), type_=Boolean)]
+    return Matching(source, (*conditions, *on_scores), label, threshold, other_threshold)
 
 
 def without_idle_models(which: PostFilter) -> PostFilter:
@@ -74,9 +98,9 @@ def _asks_about_scores(which: PostFilter) -> bool:
     return bool(which.outcomes) or (which.min_score, which.max_score, which.trained_on) != (None, None, None)
 
 
-def _with_scores(source: FromClause, table: FromClause, model_id: int, *, required: bool) -> FromClause:
+def _with_scores(source: FromClause, table: FromClause, model_id: int, *, inner: bool) -> FromClause:
     same = and_(table.c.revision_id == posts.c.revision_id, table.c.model_id == model_id)
-    return source.join(table, same, isouter=not required)
+    return source.join(table, same, isouter=not inner)
 
 
 def _about_the_post(

@@ -99,7 +99,8 @@ class Posts:
     ) -> Page:
         """Orders by score leave out posts that the filter's model has not scored."""
         with self.db.read() as connection:
-            found = matching(connection, self.dataset, which, scored=order not in ("position", "selection"))
+            by_score = order not in ("position", "selection")
+            found = matching(connection, self.dataset, which, scored=by_score, by_score=by_score)
             keys = _sort_keys(order, found, which)
             query = found.select(
                 posts.c.id,
@@ -107,7 +108,7 @@ class Posts:
                 other_scores.c.fair if which.other_model else None,
                 *keys,
             )
-            if order in ("highest", "lowest", "uncertain"):
+            if by_score:
                 query = query.where(scores.c.dataset_id == self.dataset.id)
             if after is not None:
                 here, last = (tuple_(*keys), tuple_(*after)) if len(keys) > 1 else (keys[0], after[1])

@@ -55,7 +55,7 @@ def find_next(
     placed: list[tuple[float, int]] = []
     with db.read() as connection:
         begun = _begun(connection, queue, free, size)
-        for stream in _streams(_members(connection, queue), queue):
+        for stream in _streams(_members(connection, queue, in_order=True), queue):
             query = stream.query.add_columns(stream.key).where(free)
             if after is not None:
                 query = query.where(_from_place(stream, after))
@@ -139,10 +139,10 @@ def copies_of(
         }
 
 
-def _members(connection: Connection, queue: Queue) -> Matching:
+def _members(connection: Connection, queue: Queue, *, in_order: bool = False) -> Matching:
     by_score = queue.order in ("wrong", "uncertain")
     which = queue.which if by_score else without_idle_models(queue.which)
-    found = matching(connection, queue.dataset, which, scored=by_score)
+    found = matching(connection, queue.dataset, which, scored=by_score, by_score=by_score and in_order)
     if queue.order != "suspect":
         return found
     source = found.source.join(suspects, suspects.c.revision_id == posts.c.revision_id)

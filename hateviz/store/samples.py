@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, FromClause, and_, exists, func, literal, select
+from sqlalchemy import BigInteger, ColumnElement, and_, exists, func, literal, select
 
 from hateviz.posts import Action, Split
 from hateviz.store.filters import PostFilter
@@ -49,7 +49,7 @@ def score_counts(
     keys = scores.c.fair, posts.c.label, posts.c.original_label, _MEMORISED
     with source.db.read() as connection:
         query = matching(connection, source.dataset, which, scored=True).select(*keys, func.count())
-        query = query.where(posts.c.label.is_not(None), *_in_sample(share, posts, scores))
+        query = query.where(posts.c.label.is_not(None), *_in_sample(share))
         if for_threshold:
             query = query.where(~_MEMORISED, ~_has_a_test_copy())
         return [ScoreCount(*row) for row in connection.execute(query.group_by(*keys))]
@@ -57,14 +57,13 @@ def score_counts(
 
 def sample_posts(source: Posts, which: PostFilter, share: float = 1.0) -> list[SampledPost]:
     """In the data set's order. Where the filter names models, only posts that they have scored."""
-    scored = [*([scores] if which.model else []), *([other_scores] if which.other_model else [])]
     with source.db.read() as connection:
-        query = matching(connection, source.dataset, which, scored=bool(scored)).select(
+        query = matching(connection, source.dataset, which, scored=bool(which.model)).select(
             posts.c.id,
             other_scores.c.fair if which.other_model else None,
             *((scores.c.fair, _MEMORISED, scores.c.signals) if which.model else (None, None, None)),
         )
-        rows = connection.execute(query.where(*_in_sample(share, posts, *scored))).all()
+        rows = connection.execute(query.where(*_in_sample(share))).all()
         sampled = []
         for start in range(0, len(rows), 2000):
             part = rows[start : start + 2000]
@@ -77,7 +76,7 @@ def sample_posts(source: Posts, which: PostFilter, share: float = 1.0) -> list[S
 def sample_revisions(source: Posts, which: PostFilter, share: float) -> set[int]:
     with source.db.read() as connection:
         query = matching(connection, source.dataset, without_idle_models(which)).select(posts.c.revision_id)
-        return set(connection.scalars(query.where(*_in_sample(share, posts))))
+        return set(connection.scalars(query.where(*_in_sample(share))))
 
 
 def revisions_decided_in(source: Posts, queue: str) -> set[int]:
@@ -106,10 +105,9 @@ def labels_version(source: Posts) -> str:
         return f"{source.dataset.head}.{source.dataset.size}.{connection.scalar(latest) or 0}"
 
 
-def _in_sample(share: float, *tables: FromClause) -> list[ColumnElement[Any]]:
-    """Stated for each table, so that whichever the database reads first is thinned before the join."""
+def _in_sample(share: float) -> list[ColumnElement[Any]]:
     step, wheel, cut = (literal(value, BigInteger) for value in (_STEP, _WHEEL, int(share * _WHEEL)))
-    return [table.c.revision_id * step % wheel < cut for table in tables] if share < 1 else []
+    return [posts.c.revision_id * step % wheel < cut] if share < 1 else []
 
 
 def _has_a_test_copy() -> ColumnElement[bool]:

@@ -57,7 +57,7 @@ def sit_down(page, server, name=""):
 
 
 def hammer(page, keys, seed=0):
-    """Press keys 50 ms apart without looking, until `keys` of them have met a post. Returns each (post, label).
+    """Press keys 50 ms apart without looking, until `keys` have met a post. Returns each (post, label).
 
     On a starved machine the desk can run out of posts. It must ignore a key pressed then.
     """

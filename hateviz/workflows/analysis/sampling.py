@@ -13,7 +13,7 @@ from hateviz.store.posts import Posts, StoredPost
 from hateviz.store.samples import sample_posts, sample_revisions, stored_scores
 
 # The most posts behind a page's curves, behind its other views, and in a job or a command.
-CHART_POSTS = 20_000
+CHART_POSTS = 10_000
 PAGE_POSTS = 4_000
 JOB_POSTS = 50_000
 
