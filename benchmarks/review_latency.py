@@ -44,9 +44,10 @@ def ours(browser, url: str, reviewers: int) -> list[float]:
     selector, pages = "[data-post-id]", []
     for number in range(reviewers):
         page = browser.new_context().new_page()
+        # Before the desk's own listener, which lets no later one hear the key.
+        page.add_init_script(f"({STOPWATCH})({json.dumps(['01', selector])})")
         page.goto(f"{url}/review?dataset={generated.DATASET}&queue=all&reviewer=R{reviewers}-{number}")
         page.wait_for_selector(selector, timeout=120_000)
-        page.evaluate(STOPWATCH, ["01", selector])
         pages.append(page)
     pages[0].wait_for_timeout(3000)
     for key in range(KEYS):
@@ -108,14 +109,15 @@ def theirs(browser, folder: Path) -> list[float]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, launched() as browser:
-        times = {f"Label Studio {VERSION}, one reviewer": theirs(browser, Path(scratch))}
+        times = {}
         with Workspace(Path(scratch, "home")) as workspace:
             generated.fill(workspace, POSTS)
         with Server(workspace.folder) as server:
             times["hateviz, one reviewer"] = ours(browser, server.url, 1)
             times["hateviz, eight reviewers"] = ours(browser, server.url, 8)
             report.publish("docs/performance.md", "burst", burst(browser, server.url, workspace.folder))
-    baseline = np.median(next(iter(times.values())))
+        times[f"Label Studio {VERSION}, one reviewer"] = their_times = theirs(browser, Path(scratch))
+    baseline = np.median(their_times)
     rows = [
         (
             name,

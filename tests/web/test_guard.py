@@ -11,6 +11,7 @@ from hateviz.roles import Role
 from hateviz.settings import bundled
 from hateviz.store.team import reviewers_of
 from hateviz.web.navigation import SCREENS
+from hateviz.web.routes.files import ASSETS
 from hateviz.web.server import ROUTES
 from hateviz.workflows.accounts import add_account, add_token, revoke_token
 from hateviz.workflows.workspace import Workspace
@@ -123,6 +124,13 @@ def test_failed_sign_ins_are_limited(team):
             for word in (*"abcde", PASSWORD)
         ]
     assert tries == [401] * 5 + [429]
+
+
+def test_the_server_grants_the_deepest_stack_that_the_desk_asks_for(alone):
+    most = int(re.search(r"const MOST = (\d+)", (ASSETS / "review" / "supply.js").read_text())[1])
+    asked = {"dataset": "d", "queue": "all", "want": most, "holding": [f"p{at}" for at in range(10 * most)]}
+    answer = alone[1].client().post("/api/review/next", json=asked, headers={"x-hateviz-reviewer": "Ana"})
+    assert [card["id"] for card in answer.json()["cards"]] == ["a"]
 
 
 def test_a_token_acts_as_its_owner_until_it_is_revoked(team):

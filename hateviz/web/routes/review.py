@@ -50,9 +50,9 @@ class Place(BaseModel):
 
 
 class Wanted(Place):
-    want: int = Field(default=12, ge=0, le=50)
-    holding: list[str] = Field(default=[], max_length=500)
-    resume: list[str] = Field(default=[], max_length=500)
+    want: int = Field(default=12, ge=0, le=200)
+    holding: list[str] = Field(default=[], max_length=4000)
+    resume: list[str] = Field(default=[], max_length=4000)
     previous_tab: Hex | None = None
     after: float | None = Field(default=None, allow_inf_nan=False)
     take_over: bool = False
