@@ -64,6 +64,8 @@ def main() -> None:
     report.publish("docs/results.md", "fusion-claims", report.table(header, table))
     panels = {name: on_test[name][0] for name in ("text-cnn", "concat", PAPERS_BEST)}
     drawing.histograms(report.ROOT / "docs/images/figure-2.svg", labels(test), panels)
+    image = "![Score histograms, harmless in blue and harmful in red](images/figure-2.svg)"
+    report.publish("docs/results.md", "figure-2", f"The paper's Figure 2, on test, with seed 0:\n\n{image}")
 
 
 if __name__ == "__main__":
