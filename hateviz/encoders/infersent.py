@@ -58,8 +58,6 @@ class InferSent:
 
     @torch.inference_mode()
     def _forward(self, texts: Sequence[str]) -> list[Encoded]:
-        packed = pack_sequence([self._words(text) for text in texts], enforce_sorted=False).to(
-            device=self._device
-        )
+        packed = pack_sequence([self._words(text).to(self._device) for text in texts], enforce_sorted=False)
         states, _ = pad_packed_sequence(self._lstm(packed)[0], padding_value=-torch.inf)
         return [Encoded(vector) for vector in states.amax(dim=0).half().cpu().numpy()]
