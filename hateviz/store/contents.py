@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Text, exists, func, select, type_coerce
+from sqlalchemy import Text, exists, select, type_coerce
 
-from hateviz.store.columns import to_json
 from hateviz.store.database import Database
 from hateviz.store.datasets import Dataset, visible
-from hateviz.store.search import holds
 from hateviz.store.tables import imports, models, posts, revisions, scores
 
 _BATCH = 2000
@@ -65,14 +63,3 @@ def models_that_scored(db: Database, dataset: Dataset) -> set[int]:
     scored = exists().where(scores.c.model_id == models.c.id, scores.c.dataset_id == dataset.id)
     with db.read() as connection:
         return set(connection.scalars(select(models.c.id).where(scored)))
-
-
-def posts_with_note(
-    db: Database, dataset: Dataset, name: str, limit: int, offset: int = 0
-) -> tuple[int, list[str]]:
-    """How many posts have a note of this name, and the ids of some."""
-    with db.read() as connection:
-        noted = visible(dataset), holds(connection.dialect.name, posts.c.notes, f"{to_json(name)}:")
-        count = connection.execute(select(func.count()).select_from(posts).where(*noted)).scalar_one()
-        ids = select(revisions.c.post_id).join_from(posts, revisions).where(*noted).order_by(posts.c.position)
-        return count, list(connection.scalars(ids.limit(limit).offset(offset)))

@@ -72,12 +72,6 @@ def get_job(workspace: Workspace, job_id: int) -> Job:
     return _checked(workspace, read_job(workspace.db, job_id))
 
 
-def list_jobs(workspace: Workspace, function: Callable[..., Any] | None = None, limit: int = 20) -> list[Job]:
-    """Newest first: all jobs, or those of one function."""
-    jobs = read_jobs(workspace.db, kind_of(function) if function else None, limit)
-    return [_checked(workspace, job) for job in jobs]
-
-
 def latest_job(workspace: Workspace, function: Callable[..., Any], **kwargs: Any) -> Job | None:
     """The newest job of a function that was started with these keyword arguments, among others."""
     for job in read_jobs(workspace.db, kind_of(function), 200):
