@@ -2,13 +2,10 @@ import csv
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations, permutations
-from pathlib import Path
 
 import pytest
 
 from hateviz.analysis.agreement import agreement
-
-ANNOTATIONS = Path(__file__).parents[3] / "shared" / "data" / "hatecheck" / "all_annotations.csv"
 
 
 def alpha_by_definition(units):
@@ -52,9 +49,13 @@ def test_undefined_figures_are_none():
     assert (same.alpha, same.pairs[0].kappa, same.pairs[0].same) == (None, None, 1)
 
 
-@pytest.mark.skipif(not ANNOTATIONS.exists(), reason="needs HateCheck's annotations")
-def test_hatecheck_matches_the_definitions():
-    with ANNOTATIONS.open(encoding="utf-8") as file:
+def test_reviewers_who_share_no_post_are_not_a_pair():
+    result = agreement(triples([{"a": 1, "b": 0}, {"b": 1, "c": 1}]))
+    assert [(pair.first, pair.second) for pair in result.pairs] == [("a", "b"), ("b", "c")]
+
+
+def test_hatecheck_matches_the_definitions(shared_data):
+    with (shared_data / "hatecheck" / "all_annotations.csv").open(encoding="utf-8") as file:
         names = [f"label_{n}" for n in range(1, 11)]
         units = [
             {name: int(row[name] == "hateful") for name in names if row[name]} for row in csv.DictReader(file)
@@ -63,10 +64,11 @@ def test_hatecheck_matches_the_definitions():
 
     assert result.posts == 3901
     assert result.alpha == pytest.approx(float(alpha_by_definition(units)), abs=1e-9)
-    expected = {
-        (a, b): float(kappa_by_definition([(unit[a], unit[b]) for unit in units if a in unit and b in unit]))
+    overlaps = {
+        (a, b): [(unit[a], unit[b]) for unit in units if a in unit and b in unit]
         for a, b in combinations(sorted(names), 2)
     }
+    expected = {pair: float(kappa_by_definition(votes)) for pair, votes in overlaps.items() if votes}
     assert {(pair.first, pair.second): pair.kappa for pair in result.pairs} == pytest.approx(
         expected, abs=1e-9
     )
