@@ -141,7 +141,7 @@ def _one_epoch(
             batch = train.take(rows)
             with torch.autocast(torch.device(run.device).type, torch.bfloat16, enabled=half):
                 output = net(batch.features.inputs().to(run.device))
-            loss = batch.loss(output.logits.float())
+            loss = torch.stack([batch.loss(head.float()) for head in output.heads or [output.logits]]).mean()
             optimiser.zero_grad()
             torch.autograd.backward(loss + net.penalty())
             optimiser.step()

@@ -30,11 +30,15 @@ class Inputs(NamedTuple):
 
 
 class Output(NamedTuple):
-    """Column 0 of `logits` is the main label. The others are detail labels, given that it is yes."""
+    """Column 0 of `logits` is the main label. The others are detail labels, given that it is yes.
+
+    A net that averages several heads gives their logits as `heads`, and each learns from its own loss.
+    """
 
     logits: Tensor  # (B, labels)
     attention: Tensor | None = None  # (B, N)
     gates: Mapping[str, Tensor] = {}  # each (B, 1) or (B, fusion size)
+    heads: tuple[Tensor, ...] = ()  # each (B, labels)
 
 
 class Sizes(NamedTuple):

@@ -1,18 +1,20 @@
 """The net of the `fast` and `accurate` recipes, for strong frozen features and few labels.
 
 It keeps the sparsemax attention and the symmetric gate of Yang et al. 2019. Its word vectors already know
-their context, so a word MLP replaces the convolutions, and the photo's features arrive unhashed.
+their context, so a word MLP replaces the convolutions, and the photo's features arrive unhashed. With a
+`cross_size`, a cross-fusion head gives `cross_share` of each logit.
 """
 
 from collections.abc import Mapping
 from typing import Annotated
 
 import torch
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
 from hateviz.nets.attention import attend
 from hateviz.nets.base import Inputs, Net, NetOptions, Output, Sizes
+from hateviz.nets.cross_fusion import CrossFusion
 from hateviz.nets.fusion import SymmetricGate
 
 Rate = Annotated[float, Field(ge=0, lt=1)]
@@ -23,6 +25,8 @@ class GatedAttentionOptions(NetOptions):
     dropout: Rate = 0.2
     text_dropout: Rate = 0.2
     photo_dropout: Rate = 0.5
+    cross_size: NonNegativeInt = 0
+    cross_share: Rate = 0.5
 
 
 class Standardise(nn.Module):
@@ -71,18 +75,32 @@ class GatedAttention(Net):
         self.classifier = nn.Sequential(
             nn.GELU(), nn.Dropout(options.dropout), nn.Linear(3 * size, sizes.labels)
         )
+        self.cross, self._cross_share = None, options.cross_share
+        if options.cross_size:
+            self.cross = CrossFusion(
+                sizes.word + sizes.sentence, sizes.photo, options.cross_size, sizes.labels
+            )
 
     def prepare(self, sample: Inputs) -> None:
         self.word_scale.prepare(sample.words[sample.mask])
         self.text_scale.prepare(sample.whole_text())
         self.photo_scale.prepare(sample.photo[sample.has_photo])
+        if self.cross is not None:
+            self.cross.text.prepare(self.text_scale(sample.whole_text()))
+            self.cross.photo.prepare(self.photo_scale(sample.photo[sample.has_photo]))
 
     def forward(self, inputs: Inputs) -> Output:
-        p = self.W_p(self.photo_scale(inputs.photo) * inputs.has_photo.unsqueeze(1))
+        text = self.text_scale(inputs.whole_text())
+        photo = self.photo_scale(inputs.photo) * inputs.has_photo.unsqueeze(1)
+        p = self.W_p(photo)
         c = self.word_mlp(self.word_scale(inputs.words))
         scores = (c @ self.W_a(p).unsqueeze(2)).squeeze(2) / c.shape[2] ** 0.5
         s, a = attend(scores, c, inputs.mask, "sparsemax")
         top = c.masked_fill(~inputs.mask.unsqueeze(2), -torch.inf).max(dim=1).values
-        t = self.W_t(torch.cat([a, top], dim=1)) + self.W_s(self.text_scale(inputs.whole_text()))
+        t = self.W_t(torch.cat([a, top], dim=1)) + self.W_s(text)
         f, gates = self.gate(t, p)
-        return Output(self.classifier(torch.cat([t, p, f], dim=1)), s, gates)
+        gated = self.classifier(torch.cat([t, p, f], dim=1))
+        if self.cross is None:
+            return Output(gated, s, gates)
+        crossed = self.cross(text, photo)
+        return Output(gated.lerp(crossed, self._cross_share), s, gates, heads=(gated, crossed))
