@@ -172,7 +172,7 @@ def _find_for_photos(encoder: str) -> Encoder:
 
 
 def _space(record: Encoder, kind: _Kind) -> str:
-    return f"{record.revision}|{record.preprocessing}|{kind}"
+    return f"{record.weights_id}|{record.preprocessing}|{kind}"
 
 
 def _matrix(rows: Sequence[bytes], width: int) -> NDArray[np.float32]:

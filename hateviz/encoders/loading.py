@@ -49,4 +49,4 @@ def _text_encoder(record: Encoder, folder: Path, device: str, dtype: torch.dtype
         return DeepMoji(folder, device)
     if record.family is Family.INFERSENT:
         return InferSent(folder, device)
-    return TransformerEncoder(folder, device, dtype)
+    return TransformerEncoder(folder, device, dtype, record.adapter)

@@ -40,7 +40,7 @@ def describe(path: Path, name: str, family: Family | None) -> Encoder:
         reader = "preprocessor_config.json" if family in PHOTO_FAMILIES else "tokenizer.json"
         files = _existing(path, ["config.json", reader, "model.safetensors"])
         width, pixels = _shape(path, family, config)
-    revision = hashlib.sha256(" ".join(map(_digest, files)).encode()).hexdigest()[:40]
+    revision = hashlib.sha256(" ".join(map(digest, files)).encode()).hexdigest()[:40]
     megabytes = round(sum(file.stat().st_size for file in files) / 1e6)
     return Encoder(name, family, str(path), revision, width, "its makers'", megabytes, pixels, path=path)
 
@@ -88,7 +88,7 @@ def _shape(folder: Path, family: Family, config: dict[str, Any]) -> tuple[int, i
         raise BadInputError(f"{folder / 'config.json'} does not give {error}.") from None
 
 
-def _digest(file: Path) -> str:
+def digest(file: Path) -> str:
     status = file.stat()
     return _remembered_digest(file, f"{file}|{status.st_size}|{status.st_mtime_ns}")
 
@@ -100,6 +100,6 @@ def _remembered_digest(file: Path, identity: str) -> str:
     if known := cache.get("file-digests", [key]).get(key):
         return known.hex()
     with file.open("rb") as stream:
-        digest = hashlib.file_digest(stream, "sha256").digest()
-    cache.put("file-digests", {key: digest})
-    return digest.hex()
+        found = hashlib.file_digest(stream, "sha256").digest()
+    cache.put("file-digests", {key: found})
+    return found.hex()

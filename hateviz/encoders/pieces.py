@@ -7,6 +7,7 @@ from pathlib import Path
 import emoji
 from tokenizers import Tokenizer
 
+from hateviz.encoders.words import split_words
 from hateviz.errors import BadInputError
 
 MAX_PIECES_PER_WORD = 24
@@ -48,6 +49,12 @@ class Pieces:
         self.opening: list[int] = marked.ids[: own[0]]
         self.closing: list[int] = marked.ids[own[-1] + 1 :]
         self.of = lru_cache(maxsize=200_000)(self._cut)
+
+    def by_word(self, text: str) -> list[tuple[int, ...]]:
+        return [
+            self.of(word.text, word.start == 0 or text[word.start - 1].isspace())
+            for word in split_words(text)
+        ]
 
     def _cut(self, word: str, after_space: bool = True) -> tuple[int, ...]:
         """At least one piece. Byte-level vocabularies cut a word differently after a space."""

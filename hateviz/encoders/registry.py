@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
-from hateviz.errors import NotFoundError
+from hateviz.encoders import adapters
+from hateviz.errors import BadInputError, NotFoundError
+from hateviz.settings import bundled
 
 
 class Family(StrEnum):
@@ -30,7 +32,10 @@ _PREPROCESSING_VERSION = 1
 
 @dataclass(frozen=True, slots=True)
 class Encoder:
-    """`revision` is a commit on the Hugging Face hub or, with `path`, a hash of the local files."""
+    """`revision` is a commit on the Hugging Face hub or, with `path`, a hash of the local files.
+
+    With an `adapter`, the other fields describe the pretrained encoder that it changes.
+    """
 
     name: str
     family: Family
@@ -42,6 +47,13 @@ class Encoder:
     pixels: int | None = None
     gflop: float | None = None
     path: Path | None = None
+    adapter: Path | None = None
+    adapter_digest: str = ""
+
+    @property
+    def weights_id(self) -> str:
+        """What the cache and checkpoints know these weights by."""
+        return f"{self.adapter_digest}+{self.revision}" if self.adapter else self.revision
 
     @property
     def takes_photos(self) -> bool:
@@ -160,17 +172,22 @@ ENCODERS: Mapping[str, Encoder] = {
     )
 }
 
+# Adapters in models/encoders/. Users' models are built on them, so a released one never changes.
+TUNED = ("minilm-l6-hate",)
+
 # Their makers' weight files are not on the hub: users put them in a folder under HATEVIZ_ENCODERS.
 USER_SUPPLIED: Mapping[str, Family] = {"deepmoji": Family.DEEPMOJI, "infersent": Family.INFERSENT}
 
 
 def find(name: str) -> Encoder:
-    """The encoder with this name, or in this folder or word-vector file. Nothing is downloaded.
+    """The encoder with this name, or in this folder, adapter or word-vector file. Nothing is downloaded.
 
     A folder named after an encoder under `HATEVIZ_ENCODERS` stands in for the hub's copy.
     """
     from hateviz.encoders import local
 
+    if name in TUNED:
+        return _adapted(name, bundled("models") / "encoders" / f"{name}{adapters.SUFFIX}")
     known = ENCODERS.get(name)
     if known or name in USER_SUPPLIED:
         if folder := _supplied_folder(name):
@@ -185,14 +202,25 @@ def find(name: str) -> Encoder:
     if not name or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
         raise NotFoundError(
             f"There is no encoder, folder or word-vector file named {name!r}. "
-            f"The encoders are {', '.join([*ENCODERS, *USER_SUPPLIED])}."
+            f"The encoders are {', '.join([*ENCODERS, *TUNED, *USER_SUPPLIED])}."
         )
+    if path.suffix == adapters.SUFFIX:
+        return _adapted(name, path.resolve())
     return local.describe(path.resolve(), name, None)
 
 
 def is_supplied(name: str) -> bool:
     """False for an encoder whose weights the user has to supply and has not."""
     return name not in USER_SUPPLIED or _supplied_folder(name) is not None
+
+
+def _adapted(name: str, path: Path) -> Encoder:
+    from hateviz.encoders import local
+
+    base = adapters.base_of(path)
+    if base not in ENCODERS or ENCODERS[base].family is not Family.TRANSFORMER:
+        raise BadInputError(f"The adapter {path} is for {base!r}, which is not a known text encoder.")
+    return replace(find(base), name=name, adapter=path, adapter_digest=local.digest(path)[:16])
 
 
 def _supplied_folder(name: str) -> Path | None:

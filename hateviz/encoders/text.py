@@ -10,10 +10,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from hateviz.encoders import pretrained
+from hateviz.encoders import adapters, pretrained
 from hateviz.encoders.devices import ShrinkingBatches, send
 from hateviz.encoders.pieces import Pieces, read_tokenizer, spell
-from hateviz.encoders.words import split_words
 
 _WINDOW_PIECES = 254
 _Floats = NDArray[np.float32]
@@ -35,11 +34,13 @@ class _Window:
 class TransformerEncoder:
     """A word is the mean of its pieces in the last layer, and a text the mean of all its tokens."""
 
-    def __init__(self, folder: Path, device: str, dtype: torch.dtype) -> None:
+    def __init__(self, folder: Path, device: str, dtype: torch.dtype, adapter: Path | None = None) -> None:
         self._device, self._dtype = device, dtype
         self._pieces = Pieces(folder)
         self._model = pretrained.load("AutoModel", folder)
         self._model.pooler = None
+        if adapter:
+            adapters.merge(adapter, self._model)
         pretrained.place(self._model, device, dtype)
         self._padding: int = self._model.config.pad_token_id or 0
         self._window = min(_WINDOW_PIECES, self._model.config.max_position_embeddings - 20)
@@ -61,8 +62,7 @@ class TransformerEncoder:
         """A long text is read in several windows, so that its end counts as much as its start."""
         opening = self._pieces.opening
         windows = [_Window(list(opening))]
-        for word in split_words(text):
-            pieces = self._pieces.of(word.text, word.start == 0 or text[word.start - 1].isspace())
+        for pieces in self._pieces.by_word(text):
             if len(windows[-1].ids) + len(pieces) > self._window:
                 windows.append(_Window(list(opening)))
             windows[-1].starts.append(len(windows[-1].ids))

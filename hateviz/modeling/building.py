@@ -36,7 +36,7 @@ def encoder_records(inputs: InputOptions) -> dict[str, EncoderRecord]:
         if encoder.takes_photos != (name == inputs.photo):
             reads, wanted = ("photos", "text") if encoder.takes_photos else ("text", "photos")
             raise BadInputError(f"The encoder {name} reads {reads}, but the recipe gives it {wanted}.")
-        records[name] = EncoderRecord(revision=encoder.revision, width=encoder.width)
+        records[name] = EncoderRecord(revision=encoder.weights_id, width=encoder.width)
     return records
 
 

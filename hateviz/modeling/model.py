@@ -181,8 +181,8 @@ def _check_encoders(path: Path, manifest: Manifest) -> None:
             encoder = find(name)
         except HatevizError as error:
             raise BadCheckpointError(f"{path} needs an encoder that is not here. {error}") from None
-        if (encoder.revision, encoder.width) != (record.revision, record.width):
+        if (encoder.weights_id, encoder.width) != (record.revision, record.width):
             raise BadCheckpointError(
                 f"{path} was trained on revision {record.revision[:12]} of the encoder {name}, "
-                f"but the one here is {encoder.revision[:12]}."
+                f"but the one here is {encoder.weights_id[:12]}."
             )
