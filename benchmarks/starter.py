@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import sklearn.datasets
@@ -13,8 +14,10 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from benchmarks import generated, report
 from benchmarks.corpora import TITLES, corpus
 from benchmarks.runs import arguments, labels, scores, trained
-from benchmarks.starter_data import SHARES, mixed
+from benchmarks.starter_data import SHARES, mixed, thinned, weights
+from benchmarks.starter_tuning import tune
 from benchmarks.toxic_bert import ToxicBert
+from hateviz.encoders.registry import find
 from hateviz.modeling.model import Model
 from hateviz.modeling.recipes import load_recipe
 from hateviz.photos import photo_at
@@ -24,6 +27,24 @@ from hateviz.store.photo_files import PhotoFiles
 CARD = "models/starter/README.md"
 LEFT_OUT = ("stormfront", "davidson")
 MOST_A_LABEL = 250
+# Labels weigh the same within a set, so more of its harmless posts would cost time and teach little.
+MOST_TRAIN, MOST_DEV = 4000, 1000
+
+
+def built(data: Path, without: str | None = None, *, retune: bool = False, **options: Any) -> Model:
+    """The starter, or a model made like it whose encoder and net never saw one of the sets."""
+    run, recipe = f"without-{without}" if without else "all", load_recipe(Path(__file__).with_suffix(".toml"))
+    train, dev = mixed(data, [name for name in SHARES if name != without])
+    adapter = report.ROOT / "models" / "encoders" / f"{recipe.inputs.words}.safetensors"
+    if without:
+        adapter = report.WORK / "adapters" / f"{run}.safetensors"
+        inputs = recipe.inputs.model_copy(update={"words": str(adapter)})
+        recipe = recipe.model_copy(update={"inputs": inputs})
+    if retune or not adapter.exists():
+        tune(train, dev, adapter)
+    train, dev = thinned(train, MOST_TRAIN), thinned(dev, MOST_DEV)
+    run += f"-{find(str(adapter)).adapter_digest}"
+    return trained(run, recipe, train, dev, 0, weigh=weights(train, dev), **options)
 
 
 def flags(model: Model, posts: Sequence[Post]) -> np.ndarray:
@@ -73,21 +94,29 @@ def with_harmless_photos(model: Model, cases: Sequence[Post], data: Path) -> lis
     return rows
 
 
+def elsewhere(data: Path, left_out: str) -> list[list[str]]:
+    without, test = built(data, left_out), corpus(data, left_out).test
+    shuffled = random.Random(0).sample(test, len(test))
+    posts = [
+        post for label in (0, 1) for post in [one for one in shuffled if one.label == label][:MOST_A_LABEL]
+    ]
+    theirs = ToxicBert().scores([post.text for post in posts])
+    own = figures(posts, scores(without, posts), without.manifest.threshold)
+    return [
+        [TITLES[left_out], "Trained without it", *own],
+        *(
+            [TITLES[left_out], f"toxic-bert, `{name}`", *figures(posts, theirs[name], 0.5)]
+            for name in ("identity_hate", "toxic")
+        ),
+    ]
+
+
 def main() -> None:
-    data = arguments(__doc__).parse_args().data
-    recipe = load_recipe(Path(__file__).with_suffix(".toml"))
-    train, dev, weigh = mixed(data)
-    model = trained(
-        "all",
-        recipe,
-        train,
-        dev,
-        0,
-        name="starter",
-        weigh=weigh,
-        out_of_fold=True,
-        datasets=[TITLES[name] for name in SHARES],
-    )
+    parser = arguments(__doc__)
+    parser.add_argument("--retune", action="store_true", help="replace the shipped text encoder too")
+    options = parser.parse_args()
+    data, titles = options.data, [TITLES[name] for name in SHARES]
+    model = built(data, retune=options.retune, name="starter", out_of_fold=True, datasets=titles)
     model.save(report.ROOT / "models" / "starter")
 
     columns = ("ROC-AUC", "Balanced accuracy", "Hate caught", "Others flagged")
@@ -103,29 +132,8 @@ def main() -> None:
         "starter-groups": (("Target group", *columns[2:]), by_column(model, cases, "target_ident")),
         "starter-functions": (("Functionality", *columns[2:]), by_column(model, cases, "functionality")),
     }
-    rival, elsewhere = ToxicBert(), []
-    for name in LEFT_OUT:
-        train, dev, weigh = mixed(data, [other for other in SHARES if other != name])
-        without = trained(f"without-{name}", recipe, train, dev, 0, weigh=weigh)
-        shuffled = random.Random(0).sample(tests[TITLES[name]], len(tests[TITLES[name]]))
-        posts = [
-            post
-            for label in (0, 1)
-            for post in [each for each in shuffled if each.label == label][:MOST_A_LABEL]
-        ]
-        theirs = rival.scores([post.text for post in posts])
-        elsewhere.append(
-            [
-                TITLES[name],
-                "Trained without it",
-                *figures(posts, scores(without, posts), without.manifest.threshold),
-            ]
-        )
-        elsewhere += [
-            [TITLES[name], f"toxic-bert, `{output}`", *figures(posts, theirs[output], 0.5)]
-            for output in ("identity_hate", "toxic")
-        ]
-    tables["starter-elsewhere"] = (("Left out", "Model", *columns), elsewhere)
+    rows = [row for name in LEFT_OUT for row in elsewhere(data, name)]
+    tables["starter-elsewhere"] = (("Left out", "Model", *columns), rows)
     report.save(
         "starter",
         {

@@ -13,23 +13,41 @@ from hateviz.posts import Post
 SHARES = {"harmeme": 0.15, "hatemoji": 0.45, "stormfront": 0.25, "davidson": 0.15}
 
 
-def mixed(data: Path, names: Sequence[str] = tuple(SHARES)) -> tuple[list[Post], list[Post], Weigh]:
-    """Train, dev and their weights. A copy of any of the four sets' test posts is left out."""
+def mixed(data: Path, names: Sequence[str] = tuple(SHARES)) -> tuple[list[Post], list[Post]]:
+    """Train and dev. A copy of any of the four sets' test posts is left out."""
     held_out = {post.content_key for name in SHARES for post in corpus(data, name).test}
     train, dev = (
         [
-            replace(post, meta={"set": name}, details={})
+            replace(post, meta={**post.meta, "set": name}, details={})
             for name in names
             for post in corpus(data, name)[part]
             if post.content_key not in held_out
         ]
         for part in (0, 1)
     )
-    counts = Counter((post.split, post.meta["set"], post.label) for post in (*train, *dev))
+    return train, dev
+
+
+def thinned(posts: Sequence[Post], most: int) -> list[Post]:
+    """At most so many posts of each set and label, chosen by their hash."""
+    seen: Counter[tuple] = Counter()
+    kept = []
+    for post in sorted(posts, key=lambda post: post.content_key):
+        seen[_kind(post)] += 1
+        if seen[_kind(post)] <= most:
+            kept.append(post)
+    return kept
+
+
+def weights(train: Sequence[Post], dev: Sequence[Post]) -> Weigh:
+    counts = Counter(_kind(post) for post in (*train, *dev))
     sizes = Counter(post.split for post in (*train, *dev))
 
     def weigh(post: Post) -> float:
-        name = post.meta["set"]
-        return SHARES[name] * sizes[post.split] / 2 / counts[post.split, name, post.label]
+        return SHARES[post.meta["set"]] * sizes[post.split] / 2 / counts[_kind(post)]
 
-    return train, dev, weigh
+    return weigh
+
+
+def _kind(post: Post) -> tuple:
+    return post.split, post.meta["set"], post.label
