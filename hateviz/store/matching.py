@@ -22,7 +22,7 @@ from hateviz.store.columns import to_json
 from hateviz.store.datasets import Dataset, visible
 from hateviz.store.filters import OutcomeName, PostFilter
 from hateviz.store.models import model_in
-from hateviz.store.search import holds, revisions_matching
+from hateviz.store.search import Stretch, holds, revisions_matching
 from hateviz.store.tables import decisions, posts, revisions, scores, selected_posts
 
 other_scores = scores.alias("other_scores")
@@ -49,10 +49,16 @@ def matching(
     *,
     scored: bool = False,
     by_score: bool = False,
+    within: Stretch | None = None,
 ) -> Matching:
     """With `scored`, only posts that the filter's models have scored. Say `by_score` to sort by one."""
     label = posts.c.original_label if which.by_original_label else posts.c.label
-    conditions = [visible(dataset), *_about_the_post(connection.dialect.name, dataset, which, label)]
+    dialect = connection.dialect.name
+    conditions = [
+        visible(dataset),
+        *_about_the_text(dialect, dataset, which.search.strip(), within),
+        *_about_the_post(dialect, dataset, which, label),
+    ]
     source: FromClause = posts
     on_scores: list[ColumnElement[bool]] = []
     threshold = other_threshold = None
@@ -103,18 +109,27 @@ def _with_scores(source: FromClause, table: FromClause, model_id: int, *, inner:
     return source.join(table, same, isouter=not inner)
 
 
+def _revisions_in(dataset: Dataset) -> Select[Any]:
+    return select(revisions.c.id).where(revisions.c.dataset_id == dataset.id).correlate(None)
+
+
+def _about_the_text(
+    dialect: str, dataset: Dataset, search: str, within: Stretch | None
+) -> list[ColumnElement[bool]]:
+    if not search:
+        return []
+    by_id = _revisions_in(dataset).where(revisions.c.post_id == search)
+    found = posts.c.revision_id.in_(union_all(revisions_matching(dialect, search, within), by_id))
+    return [found, posts.c.position <= within.last] if within else [found]
+
+
 def _about_the_post(
     dialect: str, dataset: Dataset, which: PostFilter, label: ColumnElement[Any]
 ) -> list[ColumnElement[bool]]:
     conditions: list[ColumnElement[bool]] = []
-    in_dataset = select(revisions.c.id).where(revisions.c.dataset_id == dataset.id).correlate(None)
-    if search := which.search.strip():
-        found = union_all(
-            revisions_matching(dialect, search), in_dataset.where(revisions.c.post_id == search)
-        )
-        conditions.append(posts.c.revision_id.in_(found))
     if which.ids:
-        conditions.append(posts.c.revision_id.in_(in_dataset.where(revisions.c.post_id.in_(which.ids))))
+        named = _revisions_in(dataset).where(revisions.c.post_id.in_(which.ids))
+        conditions.append(posts.c.revision_id.in_(named))
     if which.selection is not None:
         chosen = select(selected_posts.c.position).where(selected_posts.c.selection_id == which.selection)
         conditions.append(posts.c.position.in_(chosen.correlate(None)))

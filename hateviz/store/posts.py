@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Select, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, Select, func, select, tuple_
 
 from hateviz.errors import NotFoundError
 from hateviz.posts import Post, Split
@@ -13,6 +13,7 @@ from hateviz.store.datasets import Dataset
 from hateviz.store.filters import EVERYTHING, PostFilter
 from hateviz.store.matching import Matching, matching, other_scores, without_idle_models
 from hateviz.store.photo_files import PhotoFiles
+from hateviz.store.search import Stretch, first_stretch
 from hateviz.store.tables import posts, revisions, scores, selected_posts
 
 Order = Literal["position", "highest", "lowest", "uncertain", "selection"]
@@ -72,13 +73,10 @@ class Posts:
     def count(self, which: PostFilter = EVERYTHING, *, most: int | None = None) -> int:
         """With `most`, a filter's count stops there, which spares reading a million rows."""
         with self.db.read() as connection:
-            found = matching(connection, self.dataset, without_idle_models(which))
-            if len(found.conditions) == 1:
-                return self.dataset.size
-            if most is not None:
-                some = found.select(posts.c.id).limit(most).subquery()
-                return int(connection.execute(select(func.count()).select_from(some)).scalar_one())
-            return int(connection.execute(found.select(func.count())).scalar_one())
+            near = first_stretch(connection, self.dataset, which.search) if most else None
+            if near and most and self._count(connection, which, most, near) == most:
+                return most
+            return self._count(connection, which, most)
 
     def tally(self) -> dict[tuple[Split | None, int | None], int]:
         """How many posts have each (split, current label)."""
@@ -99,28 +97,13 @@ class Posts:
     ) -> Page:
         """Orders by score leave out posts that the filter's model has not scored."""
         with self.db.read() as connection:
-            by_score = order not in ("position", "selection")
-            found = matching(connection, self.dataset, which, scored=by_score, by_score=by_score)
-            keys = _sort_keys(order, found, which)
-            query = found.select(
-                posts.c.id,
-                scores.c.fair if which.model else None,
-                other_scores.c.fair if which.other_model else None,
-                *keys,
+            passed = after[1] if after else 0
+            near = (
+                first_stretch(connection, self.dataset, which.search, passed) if order == "position" else None
             )
-            if by_score:
-                query = query.where(scores.c.dataset_id == self.dataset.id)
-            if after is not None:
-                here, last = (tuple_(*keys), tuple_(*after)) if len(keys) > 1 else (keys[0], after[1])
-                query = query.where(here < last if order == "highest" else here > last)
-            # The page is chosen from the indexes alone, and only its own rows are read in full.
-            if order == "uncertain":
-                sides = _outwards(query, found.threshold or 0, after[0] if after else 0)
-                rows = (row for side in sides for row in connection.execute(side.limit(size + 1)))
-                chosen = sorted(rows, key=lambda row: tuple(row[3:]))[: size + 1]
-            else:
-                query = query.order_by(*(key.desc() if order == "highest" else key for key in keys))
-                chosen = list(connection.execute(query.limit(size + 1)))
+            chosen = self._choose(connection, which, order, after, size + 1, near)
+            if near and len(chosen) <= size:
+                chosen = self._choose(connection, which, order, after, size + 1)
             loaded = self.load(connection, [row[0] for row in chosen[:size]])
         for stored, row in zip(loaded, chosen, strict=False):
             stored.score, stored.other_score = row[1], row[2]
@@ -142,6 +125,48 @@ class Posts:
         """The rows of `posts` with these ids, in the order given."""
         rows = {row[0]: row for row in connection.execute(_IN_FULL.where(posts.c.id.in_(row_ids)))}
         return [self._stored(rows[row_id]) for row_id in row_ids]
+
+    def _count(
+        self, connection: Connection, which: PostFilter, most: int | None, within: Stretch | None = None
+    ) -> int:
+        found = matching(connection, self.dataset, without_idle_models(which), within=within)
+        if len(found.conditions) == 1:
+            return self.dataset.size
+        if most is not None:
+            some = found.select(posts.c.id).limit(most).subquery()
+            return int(connection.execute(select(func.count()).select_from(some)).scalar_one())
+        return int(connection.execute(found.select(func.count())).scalar_one())
+
+    def _choose(
+        self,
+        connection: Connection,
+        which: PostFilter,
+        order: Order,
+        after: Cursor | None,
+        size: int,
+        within: Stretch | None = None,
+    ) -> list[Row[*tuple[Any, ...]]]:
+        """Row ids, scores and sort keys, from the indexes alone. Only a page's own rows are read in full."""
+        by_score = order not in ("position", "selection")
+        found = matching(connection, self.dataset, which, scored=by_score, by_score=by_score, within=within)
+        keys = _sort_keys(order, found, which)
+        query = found.select(
+            posts.c.id,
+            scores.c.fair if which.model else None,
+            other_scores.c.fair if which.other_model else None,
+            *keys,
+        )
+        if by_score:
+            query = query.where(scores.c.dataset_id == self.dataset.id)
+        if after is not None:
+            here, last = (tuple_(*keys), tuple_(*after)) if len(keys) > 1 else (keys[0], after[1])
+            query = query.where(here < last if order == "highest" else here > last)
+        if order == "uncertain":
+            sides = _outwards(query, found.threshold or 0, after[0] if after else 0)
+            rows = (row for side in sides for row in connection.execute(side.limit(size)))
+            return sorted(rows, key=lambda row: tuple(row[3:]))[:size]
+        query = query.order_by(*(key.desc() if order == "highest" else key for key in keys))
+        return list(connection.execute(query.limit(size)))
 
     def _stored(self, row: Sequence[Any]) -> StoredPost:
         # Unpacked by place, which is several times faster than by name over a million rows.

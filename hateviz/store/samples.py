@@ -7,9 +7,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, and_, exists, func, literal, select
+import numpy as np
+from sqlalchemy import BigInteger, ColumnElement, Connection, and_, exists, func, literal, select
 
 from hateviz.posts import Action, Split
+from hateviz.store.columns import to_json
+from hateviz.store.datasets import Dataset
 from hateviz.store.filters import PostFilter
 from hateviz.store.matching import matching, other_scores, without_idle_models
 from hateviz.store.models import StoredModel
@@ -49,7 +52,7 @@ def score_counts(
     keys = scores.c.fair, posts.c.label, posts.c.original_label, _MEMORISED
     with source.db.read() as connection:
         query = matching(connection, source.dataset, which, scored=True).select(*keys, func.count())
-        query = query.where(posts.c.label.is_not(None), *_in_sample(share))
+        query = query.where(posts.c.label.is_not(None), *_in_sample(connection, source.dataset, share))
         if for_threshold:
             query = query.where(~_MEMORISED, ~_has_a_test_copy())
         return [ScoreCount(*row) for row in connection.execute(query.group_by(*keys))]
@@ -63,7 +66,7 @@ def sample_posts(source: Posts, which: PostFilter, share: float = 1.0) -> list[S
             other_scores.c.fair if which.other_model else None,
             *((scores.c.fair, _MEMORISED, scores.c.signals) if which.model else (None, None, None)),
         )
-        rows = connection.execute(query.where(*_in_sample(share))).all()
+        rows = connection.execute(query.where(*_in_sample(connection, source.dataset, share))).all()
         sampled = []
         for start in range(0, len(rows), 2000):
             part = rows[start : start + 2000]
@@ -76,7 +79,7 @@ def sample_posts(source: Posts, which: PostFilter, share: float = 1.0) -> list[S
 def sample_revisions(source: Posts, which: PostFilter, share: float) -> set[int]:
     with source.db.read() as connection:
         query = matching(connection, source.dataset, without_idle_models(which)).select(posts.c.revision_id)
-        return set(connection.scalars(query.where(*_in_sample(share))))
+        return set(connection.scalars(query.where(*_in_sample(connection, source.dataset, share))))
 
 
 def revisions_decided_in(source: Posts, queue: str) -> set[int]:
@@ -105,9 +108,20 @@ def labels_version(source: Posts) -> str:
         return f"{source.dataset.head}.{source.dataset.size}.{connection.scalar(latest) or 0}"
 
 
-def _in_sample(share: float) -> list[ColumnElement[Any]]:
-    step, wheel, cut = (literal(value, BigInteger) for value in (_STEP, _WHEEL, int(share * _WHEEL)))
-    return [posts.c.revision_id * step % wheel < cut] if share < 1 else []
+def _in_sample(connection: Connection, dataset: Dataset, share: float) -> list[ColumnElement[Any]]:
+    if share >= 1:
+        return []
+    cut = int(share * _WHEEL)
+    if connection.dialect.name == "sqlite":
+        first = connection.scalar(select(func.min(posts.c.position)).where(posts.c.dataset_id == dataset.id))
+        last = connection.scalar(select(func.max(revisions.c.id)))
+        # Looking a few ids up is quicker than testing every post's.
+        if first and last and share * (last - first) < dataset.size / 4:
+            ids = np.arange(first, last + 1, dtype=np.uint64)
+            listed = func.json_each(to_json(ids[ids * _STEP % _WHEEL < cut].tolist())).table_valued("value")
+            return [posts.c.revision_id.in_(select(listed.c.value))]
+    step, wheel, below = (literal(value, BigInteger) for value in (_STEP, _WHEEL, cut))
+    return [posts.c.revision_id * step % wheel < below]
 
 
 def _has_a_test_copy() -> ColumnElement[bool]:

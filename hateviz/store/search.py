@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
+    Connection,
     Select,
     Text,
     column,
@@ -17,7 +18,8 @@ from sqlalchemy import (
     type_coerce,
 )
 
-from hateviz.store.tables import revisions
+from hateviz.store.datasets import Dataset
+from hateviz.store.tables import posts, revisions
 
 _TERM = re.compile(r'"([^"]*)"|(\S+)')
 _WORD = re.compile(r"[^\W_]+")
@@ -25,23 +27,49 @@ _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff]")
 _INDEXED_TEXT = "to_tsvector('simple', regexp_replace(revisions.text, '[^[:alnum:]]+', ' ', 'g'))"
 _fts = table("revisions_search", column("rowid"), column("revisions_search"))
+_STRETCH_MATCHES = 25_000
+
+# A phrase's words, and whether the last may be the start of a longer one.
+_Phrase = tuple[list[str], bool]
 
 
-def revisions_matching(dialect: str, search: str) -> Select[Any]:
+class Stretch(NamedTuple):
+    """The posts with `after < position <= last`. None of their revisions has an id above `last_revision`."""
+
+    after: int
+    last: int
+    last_revision: int
+
+
+def first_stretch(connection: Connection, dataset: Dataset, search: str, after: int = 0) -> Stretch | None:
+    """Where the next matches of a common term lie, or None if there are few.
+
+    SQLite would otherwise gather and sort a million matches to show fifty.
+    """
+    phrases, _ = _terms(search)
+    if not phrases or connection.dialect.name != "sqlite":
+        return None
+    ahead = posts.c.dataset_id == dataset.id, posts.c.position > after
+    first = connection.scalar(select(func.min(posts.c.position)).where(*ahead))
+    if first is None:
+        return None
+    found = _indexed(phrases).where(_fts.c.rowid >= first).order_by(_fts.c.rowid)
+    last = connection.scalar(found.offset(_STRETCH_MATCHES).limit(1))
+    if last is None:
+        return None
+    # A post whose text was edited keeps its position, and has a later revision.
+    newest = select(func.max(posts.c.revision_id)).where(*ahead, posts.c.position <= last)
+    return Stretch(first - 1, last, connection.execute(newest).scalar_one())
+
+
+def revisions_matching(dialect: str, search: str, within: Stretch | None = None) -> Select[Any]:
     """The ids of revisions whose text holds every term. No character in `search` is an operator."""
-    phrases: list[tuple[list[str], bool]] = []
-    substrings: list[str] = []
-    for quoted, bare in _TERM.findall(search):
-        term = (quoted or bare).strip()
-        if _can_use_index(term):
-            phrases.append((_WORD.findall(term), not quoted))
-        elif term:
-            substrings.append(term)
-
+    phrases, substrings = _terms(search)
     query = select(revisions.c.id)
     if phrases and dialect == "sqlite":
-        match = " ".join(f'"{" ".join(words)}"{"*" * prefix}' for words, prefix in phrases)
-        found = select(_fts.c.rowid).where(_fts.c.revisions_search.match(match))
+        found = _indexed(phrases)
+        if within:
+            found = found.where(_fts.c.rowid > within.after, _fts.c.rowid <= within.last_revision)
         if not substrings:
             return found
         query = query.where(revisions.c.id.in_(found))
@@ -61,6 +89,24 @@ def holds(dialect: str, text: ColumnElement[Any], part: str) -> ColumnElement[bo
     """Whether `text` contains exactly `part`. SQLite's LIKE would ignore case."""
     find = func.instr if dialect == "sqlite" else func.strpos
     return find(type_coerce(text, Text), literal(part, revisions.c.text.type)) > 0
+
+
+def _terms(search: str) -> tuple[list[_Phrase], list[str]]:
+    """Those that the index can find, and those that need a scan."""
+    phrases: list[_Phrase] = []
+    substrings: list[str] = []
+    for quoted, bare in _TERM.findall(search):
+        term = (quoted or bare).strip()
+        if _can_use_index(term):
+            phrases.append((_WORD.findall(term), not quoted))
+        elif term:
+            substrings.append(term)
+    return phrases, substrings
+
+
+def _indexed(phrases: list[_Phrase]) -> Select[Any]:
+    match = " ".join(f'"{" ".join(words)}"{"*" * prefix}' for words, prefix in phrases)
+    return select(_fts.c.rowid).where(_fts.c.revisions_search.match(match))
 
 
 def _can_use_index(term: str) -> bool:

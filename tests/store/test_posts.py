@@ -2,8 +2,10 @@ import pytest
 
 from hateviz.errors import BadInputError
 from hateviz.posts import Post, Score, Split
+from hateviz.store import search
 from hateviz.store.filters import ERRORS, PostFilter
 from hateviz.store.models import MAIN_USE, save_threshold
+from hateviz.store.samples import sample_revisions
 from hateviz.store.selections import save_selection
 from tests.support import decide, decision, png, put, put_scores
 
@@ -103,6 +105,35 @@ def test_paging_visits_each_post_once_in_every_order(posts):
             page = posts.page(which, order=order, after=after, size=1)
             seen, after = [*seen, page.posts[0].post.id], page.next
         assert " ".join(seen) == ids, order
+
+
+@pytest.mark.parametrize("stretch", [2, 7, 1000])
+def test_a_common_word_is_found_in_order_among_edited_posts(any_workspace, monkeypatch, stretch):
+    monkeypatch.setattr(search, "_STRETCH_MATCHES", stretch)
+    put(any_workspace, [Post(f"{n}", "common") for n in range(9)], "earlier")
+    texts = {f"{n}": "rare" if n % 4 == 1 else "common" for n in range(30)} | {"common": "found by its id"}
+    put(any_workspace, [Post(i, text, label=int(i in ("0", "28"))) for i, text in texts.items()])
+    put(any_workspace, [Post(f"{n}", "common") for n in range(9)], "later")
+    edits = {"1": "now common", "2": "now rare", "13": "common too"}
+    put(any_workspace, [Post(i, text) for i, text in edits.items()])
+    posts, which = any_workspace.posts("d"), PostFilter(search="common")
+
+    expected = [i for i, text in (texts | edits).items() if "common" in f"{i} {text}"]
+    assert [stored.post.id for batch in posts.batches(which, size=2) for stored in batch] == expected
+    assert [posts.count(which, most=most) for most in (3, 20, 99)] == [3, 20, len(expected)]
+    assert [stored.post.id for stored in posts.page(which.but(labels=(1,)), size=2).posts] == ["0", "28"]
+
+
+def test_a_small_sample_is_part_of_a_large_one(any_workspace):
+    put(any_workspace, [Post("z", "elsewhere")], "earlier")
+    put(any_workspace, [Post(f"{n}", "text") for n in range(400)])
+    put(any_workspace, [Post(f"{n}", "edited") for n in range(0, 400, 4)])
+    posts = any_workspace.posts("d")
+    every = {stored.revision_id for stored in posts.all()}
+    for share in (0.05, 0.15, 0.5):
+        expected = {revision for revision in every if revision * 2654435769 % 2**32 < share * 2**32}
+        assert sample_revisions(posts, PostFilter(), share) == expected
+        assert len(expected) == pytest.approx(400 * share, abs=6)
 
 
 def test_a_filter_survives_a_url():
