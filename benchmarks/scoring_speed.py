@@ -86,8 +86,10 @@ def main() -> None:
         plain_loop(device),
     )
 
-    starter.features(memes.train + memes.dev)
-    retrain = seconds(lambda: train(load_recipe("fast"), memes.train, memes.dev, name="timed", device=device))
+    fast = load_recipe("fast")
+    # The first run fills the feature cache.
+    train(fast, memes.train, memes.dev, name="warm", device=device, out_of_fold=False)
+    retrain = seconds(lambda: train(fast, memes.train, memes.dev, name="timed", device=device))
     with tempfile.TemporaryDirectory() as os.environ["HATEVIZ_CACHE"]:
         for warm_up in (starter.score, plain, lambda posts: rival.scores([post.text for post in posts])):
             warm_up(memes.test[:4])
