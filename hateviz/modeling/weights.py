@@ -12,6 +12,8 @@ from hateviz.modeling.building import build, input_sizes
 from hateviz.modeling.manifest import MANIFEST_FILE, WEIGHTS_FILE, Manifest
 from hateviz.nets.classifier import Classifier
 
+_DAMPING = "corrections.text_damping"
+
 
 def pack_weights(classifier: Classifier, itq: Itq | None) -> bytes:
     tensors = dict(classifier.state_dict())
@@ -42,6 +44,8 @@ def read_weights(folder: Path, manifest: Manifest) -> tuple[Classifier, Itq | No
     except (BadInputError, KeyError, RuntimeError, TypeError) as error:
         raise BadCheckpointError(f"{folder / MANIFEST_FILE} describes no usable net. {error}") from None
 
+    # A checkpoint may lack this, and then nothing is damped.
+    tensors.setdefault(_DAMPING, torch.zeros(expected[_DAMPING].shape))
     for key in sorted(expected.keys() | tensors.keys()):
         wanted, found = expected.get(key), tensors.get(key)
         if wanted is None or found is None or (wanted.shape, wanted.dtype) != (found.shape, found.dtype):

@@ -10,11 +10,15 @@ from torch.nn import functional
 
 from hateviz.nets.base import Inputs, Sizes
 
+_DAMPED_AXES = 16
+_MOST_DAMPING = 0.95
+
 
 class Corrections(nn.Module):
     """Δ(x) = Σⱼ k(x, xⱼ) wⱼ over the M posts that are kept.  Δ: (B, labels)."""
 
     text_centre: Tensor  # (text,)
+    text_damping: Tensor  # (axes, text)
     photo_centre: Tensor  # (photo,)
     texts: Tensor  # (M, text)
     photos: Tensor  # (M, photo)
@@ -24,6 +28,7 @@ class Corrections(nn.Module):
         super().__init__()
         text = sizes.word + sizes.sentence
         self.register_buffer("text_centre", torch.zeros(text))
+        self.register_buffer("text_damping", torch.zeros(_DAMPED_AXES, text))
         self.register_buffer("photo_centre", torch.zeros(sizes.photo))
         self.register_buffer("texts", torch.zeros(count, text))
         self.register_buffer("photos", torch.zeros(count, sizes.photo))
@@ -31,13 +36,16 @@ class Corrections(nn.Module):
 
     def prepare(self, sample: Inputs) -> None:
         """Features of one encoder share a large common part. Without it, unrelated posts are orthogonal."""
-        self.text_centre = sample.whole_text().mean(0)
+        texts = sample.whole_text()
+        self.text_centre = texts.mean(0)
+        self.text_damping = _damping(texts - self.text_centre)
         self.photo_centre = sample.photo.sum(0) / sample.has_photo.sum().clamp(min=1)
 
     def place(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """Each post's unit text vector and unit photo vector. The second is zeros where there is no photo."""
         photo = functional.normalize(inputs.photo - self.photo_centre) * inputs.has_photo.unsqueeze(1)
-        return functional.normalize(inputs.whole_text() - self.text_centre), photo
+        text = inputs.whole_text() - self.text_centre
+        return functional.normalize(text - text @ self.text_damping.T @ self.text_damping), photo
 
     def forward(self, inputs: Inputs) -> Tensor:
         return resemblance(*self.place(inputs), self.texts, self.photos) @ self.weights
@@ -47,6 +55,19 @@ def resemblance(texts: Tensor, photos: Tensor, other_texts: Tensor, other_photos
     """The kernel k, (B, M): 1 for the same post, about a half for the same text with another photo."""
     text, photo = _gaussian(texts, other_texts), _gaussian(photos, other_photos)
     return text * (1 + photo) / 2
+
+
+def _damping(centred: Tensor) -> Tensor:
+    """D, such that x − xDᵀD spreads no further along its main axes than along the next one.
+
+    A tuned encoder puts most of its spread on the label's axis, where all posts of a label look alike.
+    """
+    damping = centred.new_zeros(_DAMPED_AXES, centred.shape[1])
+    _, spread, axes = torch.linalg.svd(centred, full_matrices=False)
+    count = min(_DAMPED_AXES, len(spread) // 4)
+    taken = (1 - spread[count] / spread[:count]).nan_to_num().clamp(0, _MOST_DAMPING)
+    damping[:count] = taken.sqrt().unsqueeze(1) * axes[:count]
+    return damping
 
 
 def _gaussian(a: Tensor, b: Tensor) -> Tensor:
