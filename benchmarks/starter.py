@@ -14,7 +14,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from benchmarks import generated, report
 from benchmarks.corpora import TITLES, corpus
 from benchmarks.runs import arguments, labels, scores, trained
-from benchmarks.starter_data import SHARES, mixed, thinned, weights
+from benchmarks.starter_data import SHARES, mixed, thinned, weights, wordless
 from benchmarks.starter_tuning import tune
 from benchmarks.toxic_bert import ToxicBert
 from hateviz.encoders.registry import find
@@ -43,6 +43,7 @@ def built(data: Path, without: str | None = None, *, retune: bool = False, **opt
     if retune or not adapter.exists():
         tune(train, dev, adapter)
     train, dev = thinned(train, MOST_TRAIN), thinned(dev, MOST_DEV)
+    train += wordless(train)
     run += f"-{find(str(adapter)).adapter_digest}"
     return trained(run, recipe, train, dev, 0, weigh=weights(train, dev), **options)
 

@@ -11,6 +11,7 @@ from hateviz.posts import Post
 
 # Each set's share of the loss. Within a set, both labels count the same.
 SHARES = {"harmeme": 0.15, "hatemoji": 0.45, "stormfront": 0.25, "davidson": 0.15}
+_WORDLESS = "wordless"
 
 
 def mixed(data: Path, names: Sequence[str] = tuple(SHARES)) -> tuple[list[Post], list[Post]]:
@@ -39,11 +40,19 @@ def thinned(posts: Sequence[Post], most: int) -> list[Post]:
     return kept
 
 
+def wordless(train: Sequence[Post]) -> list[Post]:
+    """A third of the memes again, with no text. A net that never met a blank text scores it at random."""
+    memes = [post for post in train if post.photo][::3]
+    return [replace(post, text="", meta={**post.meta, "set": _WORDLESS}) for post in memes]
+
+
 def weights(train: Sequence[Post], dev: Sequence[Post]) -> Weigh:
     counts = Counter(_kind(post) for post in (*train, *dev))
     sizes = Counter(post.split for post in (*train, *dev))
 
     def weigh(post: Post) -> float:
+        if post.meta["set"] == _WORDLESS:
+            return 1.0
         return SHARES[post.meta["set"]] * sizes[post.split] / 2 / counts[_kind(post)]
 
     return weigh
