@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, DateTime, Dialect, Integer, Text, TypeDecorator
+from sqlalchemy import BigInteger, DateTime, Dialect, Integer, Select, Text, TypeDecorator, func, select
 
 # SQLite numbers rows by itself only in a column whose type is exactly INTEGER.
 RowId = BigInteger().with_variant(Integer(), "sqlite")
@@ -24,6 +24,11 @@ _encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=s
 
 def to_json(value: Any) -> str:
     return _encoder.encode(value)
+
+
+def listed(ids: list[int]) -> Select[Any]:
+    """For SQLite: more ids than a statement can bind, as one parameter."""
+    return select(func.json_each(to_json(ids)).table_valued("value").c.value)
 
 
 class Moment(TypeDecorator[datetime]):

@@ -11,7 +11,7 @@ import numpy as np
 from sqlalchemy import BigInteger, ColumnElement, Connection, and_, exists, func, literal, select
 
 from hateviz.posts import Action, Split
-from hateviz.store.columns import to_json
+from hateviz.store.columns import listed
 from hateviz.store.datasets import Dataset
 from hateviz.store.filters import PostFilter
 from hateviz.store.matching import matching, other_scores, without_idle_models
@@ -118,8 +118,7 @@ def _in_sample(connection: Connection, dataset: Dataset, share: float) -> list[C
         # Looking a few ids up is quicker than testing every post's.
         if first and last and share * (last - first) < dataset.size / 4:
             ids = np.arange(first, last + 1, dtype=np.uint64)
-            listed = func.json_each(to_json(ids[ids * _STEP % _WHEEL < cut].tolist())).table_valued("value")
-            return [posts.c.revision_id.in_(select(listed.c.value))]
+            return [posts.c.revision_id.in_(listed(ids[ids * _STEP % _WHEEL < cut].tolist()))]
     step, wheel, below = (literal(value, BigInteger) for value in (_STEP, _WHEEL, cut))
     return [posts.c.revision_id * step % wheel < below]
 

@@ -18,6 +18,7 @@ from sqlalchemy import (
     type_coerce,
 )
 
+from hateviz.store.columns import listed
 from hateviz.store.datasets import Dataset
 from hateviz.store.tables import posts, revisions
 
@@ -34,11 +35,10 @@ _Phrase = tuple[list[str], bool]
 
 
 class Stretch(NamedTuple):
-    """The posts with `after < position <= last`. None of their revisions has an id above `last_revision`."""
+    """The posts up to the position `last`, and ids that include their revisions that the index matches."""
 
-    after: int
     last: int
-    last_revision: int
+    revisions: list[int]
 
 
 def first_stretch(connection: Connection, dataset: Dataset, search: str, after: int = 0) -> Stretch | None:
@@ -54,12 +54,15 @@ def first_stretch(connection: Connection, dataset: Dataset, search: str, after: 
     if first is None:
         return None
     found = _indexed(phrases).where(_fts.c.rowid >= first).order_by(_fts.c.rowid)
-    last = connection.scalar(found.offset(_STRETCH_MATCHES).limit(1))
-    if last is None:
+    ids = list(connection.scalars(found.limit(_STRETCH_MATCHES)))
+    if len(ids) < _STRETCH_MATCHES:
         return None
+    last = ids[-1]
     # A post whose text was edited keeps its position, and has a later revision.
-    newest = select(func.max(posts.c.revision_id)).where(*ahead, posts.c.position <= last)
-    return Stretch(first - 1, last, connection.execute(newest).scalar_one())
+    newest = connection.scalar(select(func.max(posts.c.revision_id)).where(*ahead, posts.c.position <= last))
+    if newest and newest > last:
+        ids += connection.scalars(found.where(_fts.c.rowid > last, _fts.c.rowid <= newest))
+    return Stretch(last, ids)
 
 
 def revisions_matching(dialect: str, search: str, within: Stretch | None = None) -> Select[Any]:
@@ -67,9 +70,7 @@ def revisions_matching(dialect: str, search: str, within: Stretch | None = None)
     phrases, substrings = _terms(search)
     query = select(revisions.c.id)
     if phrases and dialect == "sqlite":
-        found = _indexed(phrases)
-        if within:
-            found = found.where(_fts.c.rowid > within.after, _fts.c.rowid <= within.last_revision)
+        found = listed(within.revisions) if within else _indexed(phrases)
         if not substrings:
             return found
         query = query.where(revisions.c.id.in_(found))
