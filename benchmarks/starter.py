@@ -95,13 +95,13 @@ def with_harmless_photos(model: Model, cases: Sequence[Post], data: Path) -> lis
     return rows
 
 
-def elsewhere(data: Path, left_out: str) -> list[list[str]]:
+def elsewhere(data: Path, left_out: str, rival: ToxicBert) -> list[list[str]]:
     without, test = built(data, left_out), corpus(data, left_out).test
     shuffled = random.Random(0).sample(test, len(test))
     posts = [
         post for label in (0, 1) for post in [one for one in shuffled if one.label == label][:MOST_A_LABEL]
     ]
-    theirs = ToxicBert().scores([post.text for post in posts])
+    theirs = rival.scores([post.text for post in posts])
     own = figures(posts, scores(without, posts), without.manifest.threshold)
     return [
         [TITLES[left_out], "Trained without it", *own],
@@ -133,7 +133,8 @@ def main() -> None:
         "starter-groups": (("Target group", *columns[2:]), by_column(model, cases, "target_ident")),
         "starter-functions": (("Functionality", *columns[2:]), by_column(model, cases, "functionality")),
     }
-    rows = [row for name in LEFT_OUT for row in elsewhere(data, name)]
+    rival = ToxicBert()
+    rows = [row for name in LEFT_OUT for row in elsewhere(data, name, rival)]
     tables["starter-elsewhere"] = (("Left out", "Model", *columns), rows)
     report.save(
         "starter",

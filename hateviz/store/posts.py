@@ -74,9 +74,8 @@ class Posts:
         """With `most`, a filter's count stops there, which spares reading a million rows."""
         with self.db.read() as connection:
             near = first_stretch(connection, self.dataset, which.search) if most else None
-            if near and most and self._count(connection, which, most, near) == most:
-                return most
-            return self._count(connection, which, most)
+            counted = self._count(connection, which, most, near)
+            return self._count(connection, which, most) if near and counted != most else counted
 
     def tally(self) -> dict[tuple[Split | None, int | None], int]:
         """How many posts have each (split, current label)."""

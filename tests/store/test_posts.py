@@ -124,7 +124,7 @@ def test_a_common_word_is_found_in_order_among_edited_posts(any_workspace, monke
     assert [stored.post.id for stored in posts.page(which.but(labels=(1,)), size=2).posts] == ["0", "28"]
 
 
-def test_a_small_sample_is_part_of_a_large_one(any_workspace):
+def test_a_sample_follows_one_rule_whether_looked_up_or_scanned(any_workspace):
     put(any_workspace, [Post("z", "elsewhere")], "earlier")
     put(any_workspace, [Post(f"{n}", "text") for n in range(400)])
     put(any_workspace, [Post(f"{n}", "edited") for n in range(0, 400, 4)])
