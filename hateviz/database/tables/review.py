@@ -147,3 +147,35 @@ spellings = Table(
     Column("rank", Integer, primary_key=True),
     Column("name", UserText, nullable=False),
 )
+# Adjudicated posts that the desk mixes in to measure reviewers.
+checks = Table(
+    "checks",
+    metadata,
+    Column("revision_id", ForeignKey("revisions.id", ondelete="CASCADE"), primary_key=True),
+    Column("dataset_id", ForeignKey("datasets.id", ondelete="CASCADE"), nullable=False, index=True),
+)
+# A card does not say that it is a check, so this tells an answer to one from a vote.
+served_checks = Table(
+    "served_checks",
+    metadata,
+    Column("revision_id", ForeignKey("revisions.id", ondelete="CASCADE"), primary_key=True),
+    Column("reviewer", UserText, primary_key=True),
+    # The queue that the desk will name in its decision.
+    Column("queue", UserText, nullable=False),
+)
+# They stay out of `decisions`, so nothing that reads labels or votes can meet one.
+check_answers = Table(
+    "check_answers",
+    metadata,
+    Column("id", UserText, primary_key=True),
+    Column("dataset_id", ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True),
+    Column("revision_id", ForeignKey("revisions.id", ondelete="CASCADE"), nullable=False),
+    Column("reviewer", UserText, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("label", SmallInteger),
+    Column("queue", UserText, nullable=False),
+    Column("made_at", Moment, nullable=False),
+    Column("undone", Boolean, nullable=False),
+    Index(None, "revision_id", "reviewer"),
+    Index(None, "dataset_id", "reviewer"),
+)
