@@ -28,6 +28,7 @@ from hateviz.models.scoring import score_dataset
 from hateviz.models.store.catalogue import saved_thresholds
 from hateviz.retraining.training_posts import (
     check_fair,
+    check_not_errors,
     labels_needed,
     mostly_unlabelled,
     stream_of,
@@ -118,6 +119,8 @@ def train_models(
         )
         goals_from.append(start)
     posts = training_posts(workspace, sources, continuing=bool(plan.parent))
+    if present and not plan.parent:
+        check_not_errors(workspace, [*posts.train, *posts.dev], progress)
     for seed, name in waiting.items():
         model = learn(
             posts.train,

@@ -7,15 +7,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from hateviz.audit.sample import audit_labels, held_out_by_audit
-from hateviz.core.errors import BadInputError
+from hateviz.core.errors import BadInputError, DownloadError
 from hateviz.core.filters import LABELLED_TRAINING, PostFilter
+from hateviz.core.lazy import scipy
 from hateviz.core.posts import LABEL_NAMES, Post, Split
+from hateviz.core.progress import Progress
 from hateviz.database.posts.reading import Posts, StoredPost
 from hateviz.database.posts.samples import held_out_copies, move_to_dev, sample_posts
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.ml.training.selection import ONE_SIDED, Selection
 from hateviz.ml.training.stream import Stream
-from hateviz.models.catalogue import active_model, list_models
+from hateviz.models.catalogue import active_model, list_models, profile_of
+from hateviz.models.explaining import predict_posts
 from hateviz.promotion.store import case_keys
 from hateviz.review import schemes
 
@@ -27,6 +30,7 @@ FEWEST_TO_DRAW_DEV_WHEN_CONTINUING = 500
 # Reviewers label what a model's queue serves them, so a few of their labels are no sample of the data set.
 FEWEST_REVIEWED_TO_DRAW_DEV = 2000
 STREAM_POSTS = 2000
+_POSTS_A_LABEL, _WRONG_TO_RIGHT, _BY_CHANCE = 20, 2, 0.01
 
 _OUTSIDE_TEST = PostFilter(splits=("train", "dev", "none"))
 
@@ -116,6 +120,35 @@ def check_fair(workspace: OpenWorkspace, sources: Sequence[Posts]) -> None:
             "These labels are too one-sided to train a model afresh. Most posts have none, and the rest "
             f"lean to the errors of {active.name} or to one label. A new model would learn that leaning. "
             f"Continue from {active.name}, which is safe with any labels, or label posts drawn at random."
+        )
+
+
+def check_not_errors(workspace: OpenWorkspace, train: Sequence[Post], progress: Progress) -> None:
+    """Refuse to train afresh on a file of the active model's errors, in which every post has a label.
+
+    A model that is of no use for a task is right by chance. Only picking its errors makes it far worse.
+    """
+    active = active_model(workspace)
+    profile = profile_of(workspace, active)
+    if profile.sends_posts_to or not profile.can.scores_new_posts:
+        return
+    table = []
+    for label in (1, 0):
+        posts = sorted((post for post in train if post.label == label), key=lambda post: post.content_key)
+        try:
+            found = predict_posts(workspace, active.name, posts[:_POSTS_A_LABEL], progress)
+        except DownloadError:  # A model that never ran here picked nothing, and training does not need it.
+            return
+        flags = [each.score.score >= active.threshold for each in found if each.score]
+        table.append((sum(flags), len(flags) - sum(flags)))
+    (caught, missed), (false_flags, passed) = table
+    mostly_wrong = missed > _WRONG_TO_RIGHT * caught and false_flags > _WRONG_TO_RIGHT * passed
+    if mostly_wrong and scipy.stats.fisher_exact(table, "less").pvalue < _BY_CHANCE:
+        raise BadInputError(
+            f"These labels are too one-sided to train a model afresh. {active.name} disagrees with "
+            f"{missed + false_flags} of {sum(map(sum, table))} that were tried, so they look like its errors "
+            f"and a new model would learn its opposite. Continue from {active.name}, which is safe with any "
+            "labels, or add posts drawn at random. Check also that 1 means hate."
         )
 
 

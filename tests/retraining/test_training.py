@@ -239,6 +239,18 @@ def test_a_models_errors_alone_train_no_model_afresh_but_do_continue_it(stocked,
     assert hateful.score > harmless.score
 
 
+def test_a_fully_labelled_file_of_errors_trains_no_model_afresh(stocked, tmp_path):
+    put(stocked, [replace(post, label=1 - post.label, answers={}) for post in tiny_posts(20, seed=4)], "new")
+    with pytest.raises(BadInputError, match=r"tiny disagrees with 20 of 20.*Continue from tiny"):
+        train_models(stocked, Plan("m", ["new"], str(tiny_recipe(tmp_path))))
+
+
+def test_labels_that_the_active_model_knows_nothing_of_train_a_model_afresh(stocked, tmp_path):
+    posts = [replace(post, label=at // 2 % 2, answers={}) for at, post in enumerate(tiny_posts(40, seed=4))]
+    put(stocked, posts, "new")
+    assert train_models(stocked, Plan("m", ["new"], str(tiny_recipe(tmp_path))))[0].model.name == "m"
+
+
 def test_a_few_fair_labels_among_unlabelled_posts_train_a_model_afresh(stocked, tmp_path):
     posts = tiny_posts(100, seed=4)
     put(stocked, [*posts[:20], *(replace(post, label=None, answers={}) for post in posts[20:])], "new")
