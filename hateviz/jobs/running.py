@@ -13,10 +13,10 @@ from filelock import Timeout
 from pydantic import validate_call
 from pydantic_core import to_jsonable_python
 
+from hateviz.core import processes
 from hateviz.core.errors import BadInputError, CancelledError
 from hateviz.database.columns import now
 from hateviz.database.workspace import OpenWorkspace
-from hateviz.jobs import processes
 from hateviz.jobs.store import (
     RESUMABLE,
     UNDER_WAY,

@@ -12,10 +12,10 @@ from multiprocessing.connection import Client, Connection
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
+from hateviz.core import processes
 from hateviz.core.errors import WorkspaceError
 from hateviz.core.progress import Progress
 from hateviz.core.settings import settings
-from hateviz.jobs import processes
 from hateviz.ml.predictors.contract import Predictor
 from hateviz.ml.predictors.registry import load
 
