@@ -16,6 +16,9 @@ COLUMNS = {
     "url": ("url", "link", "permalink"),
 }
 
+# What platforms write where they name nobody.
+_NOBODY = frozenset({"[deleted]", "[removed]", "anonymous", "unknown", "deleted user", "none", "null", "nan"})
+
 
 def context_columns(meta: Mapping[str, Any]) -> dict[str, str]:
     """For each part that the metadata holds, the name that it has there."""
@@ -52,6 +55,12 @@ def without_quotes(
     if whose["quoted"] in ids or names.get("quoted") in gone:
         gone |= {"quoted_author", "quoted_photos"}
     return {name: value for name, value in meta.items() if name not in gone}
+
+
+def author_key(meta: Mapping[str, Any]) -> str | None:
+    """What the posts of one author share in the database. It is a hash, as a thread's is."""
+    author = context_of(meta).get("author") if meta else None
+    return content_key(author, None)[:16] if author and author.lower() not in _NOBODY else None
 
 
 def thread_key(meta: Mapping[str, Any]) -> str | None:

@@ -31,6 +31,8 @@ class PostFilter(BaseModel):
     search: str = Field(default="", max_length=1000)
     ids: tuple[str, ...] = Field(default=(), max_length=5000)
     selection: int | None = Field(default=None, ge=0, lt=2**31)
+    near_group: int | None = Field(default=None, ge=0, lt=2**63)
+    author: str = ""
     splits: tuple[SplitName, ...] = ()
     labels: tuple[Label, ...] = ()
     # A question of the label scheme, and a choice that its answer holds.

@@ -36,6 +36,7 @@ class Post:
 
     `marks` are the parts of the text that people marked as the reason for its label. None is unknown.
     `transcribed` says that the text already is the photo's lettering, so nobody need read it again.
+    `near_group` is the number that it shares with its near copies in a workspace.
     """
 
     id: str
@@ -48,6 +49,7 @@ class Post:
     meta: Mapping[str, Any] = field(default_factory=dict)
     marks: Marks | None = None
     transcribed: bool = False
+    near_group: int | None = field(default=None, compare=False)
 
     @property
     def details(self) -> dict[str, int]:

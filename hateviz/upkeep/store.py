@@ -20,12 +20,21 @@ from hateviz.database.posts.leftovers import BEING_REMOVED
 from hateviz.database.posts.reading import Posts
 from hateviz.database.schema import all_tables, refresh_statistics
 from hateviz.database.tables.models import awaiting_scores, cases, findings, score_notes, suspects
-from hateviz.database.tables.posts import datasets, imports, new_feed_key, posts, revisions, tombstones
+from hateviz.database.tables.posts import (
+    datasets,
+    imports,
+    near_copies,
+    near_keys,
+    new_feed_key,
+    posts,
+    revisions,
+    tombstones,
+)
 from hateviz.database.tables.review import accounts
 from hateviz.promotion.store import forget_cases
 
 _BATCH = 2000
-TABLES_WITH_CONTENT = [table.name for table in (revisions, posts, findings, score_notes, cases)]
+TABLES_WITH_CONTENT = [table.name for table in (revisions, near_keys, posts, findings, score_notes, cases)]
 _LOCK_NOT_AVAILABLE = "55P03"
 _OLDER_TRANSACTIONS = text(
     "SELECT count(*) FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND ("
@@ -168,9 +177,10 @@ def erase(db: Database, dataset: Dataset, post_id: str, by: str, reason: str) ->
         )
         forget_cases(connection, connection.scalars(select(cases.c.copy_key).where(holding)).all())
         connection.execute(update(revisions).where(its).values(text="", photo=None, copy_key=None))
-        gone = {"removed_in": 0, "meta": {}, "notes": {}, "has_photo": False}
+        gone = {"removed_in": 0, "meta": {}, "notes": {}, "has_photo": False, "author": None}
         connection.execute(update(posts).where(posts.c.revision_id.in_(ids)).values(gone))
-        connection.execute(delete(suspects).where(suspects.c.revision_id.in_(ids)))
+        for table in (suspects, near_copies, near_keys):
+            connection.execute(delete(table).where(table.c.revision_id.in_(ids)))
         # Findings quote words from posts.
         connection.execute(delete(findings).where(findings.c.dataset_id == dataset.id))
         connection.execute(delete(awaiting_scores).where(awaiting_scores.c.revision_id.in_(ids)))

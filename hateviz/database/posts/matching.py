@@ -21,6 +21,7 @@ from sqlalchemy import (
 )
 
 from hateviz.core.answers import MARKED, NO, YES
+from hateviz.core.context import author_key
 from hateviz.core.errors import BadInputError
 from hateviz.core.filters import OutcomeName, PostFilter
 from hateviz.core.posts import Note
@@ -30,7 +31,7 @@ from hateviz.database.posts.datasets import Dataset, visible
 from hateviz.database.posts.search import MatchRange, holds, revisions_matching
 from hateviz.database.schemes import no_unless_hate
 from hateviz.database.tables.models import score_notes, scores
-from hateviz.database.tables.posts import post_tags, posts, revisions, selected_posts, tags
+from hateviz.database.tables.posts import near_copies, post_tags, posts, revisions, selected_posts, tags
 from hateviz.database.tables.review import decisions
 
 other_scores = scores.alias("other_scores")
@@ -159,6 +160,15 @@ def _about_the_post(
     if which.selection is not None:
         chosen = select(selected_posts.c.position).where(selected_posts.c.selection_id == which.selection)
         conditions.append(posts.c.position.in_(chosen.correlate(None)))
+    if which.near_group is not None:
+        members = select(near_copies.c.revision_id).filter_by(group_id=which.near_group)
+        conditions.append(posts.c.revision_id.in_(members.correlate(None)))
+    if which.author:
+        theirs = posts.alias("theirs")
+        key = author_key({"author": which.author}) or ""
+        written = select(theirs.c.revision_id).filter_by(author=key)
+        # The list lets the database start from the author's few posts.
+        conditions += [posts.c.revision_id.in_(written), posts.c.author == key]
     if which.splits:
         conditions.append(_one_of(posts.c.split, [None if name == "none" else name for name in which.splits]))
     if which.labels:

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, RowMapping, insert, or_, select, update
 
 from hateviz.core import answers
-from hateviz.core.context import context_columns, thread_key, without_quotes
+from hateviz.core.context import author_key, context_columns, thread_key, without_quotes
 from hateviz.core.label_rules import Verdict, answers_under
 from hateviz.core.posts import Decision, Post, content_key, copy_key
 from hateviz.database.changes import ChangeAction, note_changes
@@ -188,6 +188,7 @@ def _write(connection: Connection, dataset: Dataset, import_id: int, changes: Se
                 "removed_in": ALIVE,
                 "transcribed": values["transcribed"],
                 "thread": thread_key(values["meta"]),
+                "author": author_key(values["meta"]),
                 "has_photo": values["photo"] is not None,
                 "split": stored["split"] if stored and same_split else values["given_split"],
                 "label": values["original_label"],

@@ -17,7 +17,7 @@ from hateviz.database.posts.photo_files import PhotoFiles
 from hateviz.database.posts.search import MatchRange, next_matches
 from hateviz.database.schemes import no_unless_hate
 from hateviz.database.tables.models import models, scores
-from hateviz.database.tables.posts import post_tags, posts, revisions, selected_posts, tags
+from hateviz.database.tables.posts import near_copies, post_tags, posts, revisions, selected_posts, tags
 
 Order = Literal["position", "highest", "lowest", "uncertain", "selection"]
 # Where a page ended: its last post's sort value and tie-breaker.
@@ -177,12 +177,14 @@ class Posts:
 
     def _stored(self, row: Sequence[Any], if_not_hate: Answers) -> StoredPost:
         # Unpacked by place, which is several times faster than by name over a million rows.
-        _, post_id, text, digest, split, label, answers, time, meta, transcribed, *rest = row
+        _, post_id, text, digest, split, label, answers, time, meta, transcribed, group, *rest = row
         photo = self.photos.photo(digest) if digest else None
         marks = marks_of(answers) if answers else None
         if label == 0:
             answers.update(if_not_hate)
-        post = Post(post_id, text, photo, _SPLITS[split], label, answers, time, meta, marks, transcribed)
+        post = Post(
+            post_id, text, photo, _SPLITS[split], label, answers, time, meta, marks, transcribed, group
+        )
         fields: list[Any] = [post, *rest[1:6], _SPLITS[rest[0]], *rest[6:]]
         return StoredPost(*fields)
 
@@ -190,11 +192,13 @@ class Posts:
 _IN_FULL = select(
     posts.c.id,
     *revisions.c["post_id", "text", "photo"],
-    *posts.c["split", "label", "answers", "time", "meta", "transcribed", "given_split", "revision_id"],
+    *posts.c["split", "label", "answers", "time", "meta", "transcribed"],
+    near_copies.c.group_id,
+    *posts.c["given_split", "revision_id"],
     revisions.c.number,
     *posts.c["position", "original_label", "original_answers"],
     *posts.c["notes", "reviews", "adjudicated", "disputed", "escalated", "flagged"],
-).join_from(posts, revisions)
+).select_from(posts.join(revisions).outerjoin(near_copies, near_copies.c.revision_id == posts.c.revision_id))
 
 
 def tag_names(connection: Connection, dataset: Dataset) -> dict[int, str]:

@@ -110,6 +110,7 @@ posts = Table(
     Column("answers", Json, nullable=False, server_default="{}"),
     Column("original_answers", Json, nullable=False, server_default="{}"),
     Column("thread", Text),
+    Column("author", Text),
     Column("transcribed", Boolean, nullable=False, server_default=false()),
     # Both hold all that a count, a chart or a queue needs, so those never read the table.
     Index(
@@ -132,6 +133,29 @@ posts = Table(
         "label",
         "reviews",
     ),
+)
+Index(
+    "ix_posts_by_author",
+    *posts.c["author", "label", "reviews"],
+    sqlite_where=posts.c.author.is_not(None),
+    postgresql_where=posts.c.author.is_not(None),
+)
+# Only revisions that have a near copy. A group's id is that of the revision that began it.
+near_copies = Table(
+    "near_copies",
+    metadata,
+    Column("revision_id", ForeignKey("revisions.id", ondelete="CASCADE"), primary_key=True),
+    Column("group_id", RowId, nullable=False),
+    Index("ix_near_copies_by_group", "group_id", "revision_id"),
+)
+# How a new post finds earlier ones to be compared with. A hash has few slots, so no search is long.
+near_keys = Table(
+    "near_keys",
+    metadata,
+    Column("hash", BigInteger, primary_key=True),
+    Column("slot", SmallInteger, primary_key=True),
+    Column("revision_id", ForeignKey("revisions.id", ondelete="CASCADE"), nullable=False, index=True),
+    sqlite_with_rowid=False,
 )
 tombstones = Table(
     "tombstones",

@@ -19,7 +19,7 @@ _SPLITS = {"train": "train", "dev": "dev", "test": "test", "none": "no split"}
 _SWITCHES = {"reviewed": "Reviewed", "changed": "Label changed", "has_photo": "Has a photo"}
 _ANSWERS = {"Any": None, "Yes": True, "No": False}
 _DAYS = date(1900, 1, 1), date(2200, 1, 1)
-_FIRST = {"search", "labels", "outcomes", "splits", "tags", "model"}
+_FIRST = {"search", "labels", "outcomes", "splits", "tags", "model", "near_group", "author"}
 _MORE = {*_SWITCHES, "statuses", "min_score", "max_score", "since", "until", "meta", "answers"}
 
 
@@ -79,6 +79,10 @@ def chosen(model: StoredModel) -> PostFilter:
     which = current().but(model=current().model or model.name)
     if _set_fields() - _FIRST - _MORE:
         messages.note("A chart, a table or a link narrows these posts further.")
+    if which.near_group is not None:
+        messages.note("These posts are near copies of each other.")
+    if which.author:
+        messages.note(f"These posts are by {visitor.shown(which.author)}.")
     if which.model != model.name:
         messages.note(f"These scores are by {which.model}.")
     if _set_fields():
