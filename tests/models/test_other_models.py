@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from hateviz.core.filters import PostFilter
 from hateviz.core.posts import Post, Split
+from hateviz.ml.predictors.chat import own_variable
 from hateviz.models import scoring
 from hateviz.models.adding import add_endpoint
 from hateviz.models.catalogue import get_model, list_models
@@ -171,6 +172,25 @@ def test_a_key_goes_only_to_the_host_that_it_was_given_for(workspace, endpoint, 
             assert predict_posts(workspace, name, POSTS[:1])[0].score
     keys = [{each["key"] for each in server.seen} for server in (earlier, endpoint, later, named)]
     assert keys == [{None}, {"Bearer sk-one"}, {None}, {"Bearer sk-two"}]
+
+
+def test_a_key_that_replaces_the_first_goes_nowhere_until_its_host_is_named(workspace, endpoint, monkeypatch):
+    def key_sent():
+        assert predict_posts(workspace, "first", POSTS[:1])[0].score
+        return endpoint.seen[-1]["key"]
+
+    monkeypatch.setenv("HATEVIZ_ENDPOINT_KEY", "sk-one")
+    add_endpoint(workspace, endpoint.url, "first", "No hate.")
+    assert key_sent() == "Bearer sk-one"
+    monkeypatch.setenv("HATEVIZ_ENDPOINT_KEY", "sk-unknown")
+    assert key_sent() is None
+    with MockEndpoint() as other:
+        add_endpoint(workspace, other.url, "other", "No hate.")
+    add_endpoint(workspace, endpoint.url, "same-host", "No hate.")
+    assert "Bearer sk-unknown" not in {each["key"] for each in endpoint.seen + other.seen}
+    for key in ("sk-rotated", "sk-rotated-again"):
+        monkeypatch.setenv(own_variable(endpoint.url), key)
+        assert key_sent() == f"Bearer {key}"
 
 
 @pytest.mark.parametrize(

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import hashlib
 import ipaddress
 import os
 import re
 import threading
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -39,14 +40,27 @@ def own_variable(url: str) -> str:
     return f"HATEVIZ_PLAIN_HTTP_{place}_KEY" if _is_exposed(url) else f"HATEVIZ_{place}_KEY"
 
 
-def variable_for(url: str, named: str, others: Iterable[tuple[str, str]]) -> str:
-    """The variable whose key may go to `url`. `others` are the other endpoints' URLs and variables.
+def variable_for(url: str, named: str, digest: str | None) -> str:
+    """The variable whose key may go to `url`.
 
-    The default variable serves one host. Only a variable that says so in its name goes out unencrypted.
+    The default variable's name says nothing of a host, so it serves only while it holds the key that `digest`
+    stands for. Only a variable that says so in its name goes out unencrypted.
     """
     own = own_variable(url)
-    shared = any(named == variable == KEY_VARIABLE and own_variable(at) != own for at, variable in others)
-    return own if shared or _is_exposed(url) else named
+    if named == KEY_VARIABLE and (key_in(own) or not digest or digest != default_key_digest(url)):
+        return own
+    return own if _is_exposed(url) else named
+
+
+def default_key_digest(url: str) -> str | None:
+    """Stands for this host together with the key that is in the default variable now, if any is."""
+    return _slow_digest(key, own_variable(url)) if (key := key_in(KEY_VARIABLE)) else None
+
+
+@lru_cache(16)
+def _slow_digest(key: str, salt: str) -> str:
+    """As for a password, since the key of a team's own server may be a word."""
+    return hashlib.scrypt(key.encode(), salt=salt.encode(), n=2**14, r=8, p=1, dklen=8).hex()
 
 
 def key_in(variable: str) -> str:
@@ -91,8 +105,8 @@ class Reply:
 class Chat:
     """Threads share its limit on requests, and any wait that the server asks for."""
 
-    def __init__(self, url: str, key_variable: str, concurrency: int) -> None:
-        self._url, self._variable = url, key_variable
+    def __init__(self, url: str, key_variable: str, key_digest: str | None, concurrency: int) -> None:
+        self._url, self._named, self._digest = url, key_variable, key_digest
         self._client = httpx.Client(
             timeout=httpx.Timeout(_TIMEOUT_SECONDS, connect=_CONNECT_SECONDS),
             # A client with a transport of its own ignores HTTP_PROXY and its like.
@@ -100,6 +114,11 @@ class Chat:
         )
         self._slots = threading.Semaphore(concurrency)
         self._not_before = 0.0
+
+    @property
+    def _variable(self) -> str:
+        """Chosen for each request, since a program may change its environment while a model stays loaded."""
+        return variable_for(self._url, self._named, self._digest)
 
     def send(self, body: dict[str, Any], stop: threading.Event, *, await_host: bool = True) -> Reply:
         """The last reply, after trying again while the endpoint is busy. `stop` cancels."""
@@ -134,7 +153,10 @@ class Chat:
                 f"{self._url} wants a key, which others on the network could read. "
                 f"Use https, or put the key in the variable {self._variable} to send it all the same."
             )
-        return f"{self._url} wants a key. Put it in the variable {self._variable}."
+        advice = f"{self._url} wants a key. Put it in the variable {self._variable}."
+        if key_in(KEY_VARIABLE):
+            return f"{advice} The key in {KEY_VARIABLE} is not sent, since it may be another host's."
+        return advice
 
     def hide(self, text: str) -> str:
         """Without the key, which some servers repeat."""

@@ -25,8 +25,8 @@ from hateviz.ml.predictors.chat import (
     PATH,
     Chat,
     Reply,
+    default_key_digest,
     key_in,
-    own_variable,
     variable_for,
 )
 from hateviz.ml.predictors.contract import Capabilities, Prediction, PredictorKind, Profile, no_text
@@ -58,11 +58,12 @@ _OVERLAP_CHARACTERS = 100
 class EndpointRecord(ModelRecord):
     """`key_variable` names the environment variable with the key. A `guard` is Llama Guard or its like.
 
+    `key_digest` stands for the key that the default variable held when the endpoint was added.
     `options` go with each request. A record without them sends all if it is `tuned`, and else none.
     """
 
     FILE = "endpoint.json"
-    LATER_FIELDS = ("options", "guard")
+    LATER_FIELDS = ("options", "guard", "key_digest")
 
     url: str
     model: Annotated[str, Field(min_length=1)]
@@ -74,6 +75,7 @@ class EndpointRecord(ModelRecord):
     notes: tuple[str, ...] = ()
     options: dict[str, Any] | None = None
     guard: bool = False
+    key_digest: str | None = None
 
     def request(self, text: str, photo: Image.Image | None) -> dict[str, Any]:
         """The body of the request about one post."""
@@ -109,12 +111,11 @@ class _Inquiry:
 
 
 class Endpoint:
-    """`others` are the URL and key variable of each other endpoint in the workspace."""
+    """Scores each post with a request of its own, several at a time."""
 
-    def __init__(self, record: EndpointRecord, others: Sequence[tuple[str, str]] = ()) -> None:
+    def __init__(self, record: EndpointRecord) -> None:
         self.record, self.profile = record, _profile(record)
-        variable = variable_for(record.url, record.key_variable, others)
-        self._chat = Chat(record.url, variable, record.concurrency)
+        self._chat = Chat(record.url, record.key_variable, record.key_digest, record.concurrency)
         # Whether every short post fits beside the policy, with a photo and without.
         self._has_room: dict[bool, bool] = {}
 
@@ -216,10 +217,14 @@ def _most_hateful(parts: Sequence[Prediction]) -> Prediction:
 
 def write_endpoint(folder: Path, record: EndpointRecord) -> None:
     """Find out what the endpoint takes, with a harmless post of our own, and keep that in the record."""
-    variable = variable_for(record.url, record.key_variable, _others(folder))
-    if variable == KEY_VARIABLE and key_in(own_variable(record.url)):
-        variable = own_variable(record.url)
-    chat, stop = Chat(record.url, variable, 1), threading.Event()
+    digest = default_key_digest(record.url)
+    # Once the default variable has served an endpoint, nothing says whom another key in it is meant for.
+    is_free = all(claim == digest for claim in _claims_on_default(folder))
+    variable = variable_for(record.url, record.key_variable, digest if is_free else None)
+    record = record.model_copy(
+        update={"key_variable": variable, "key_digest": digest if variable == KEY_VARIABLE else None}
+    )
+    chat, stop = Chat(record.url, variable, record.key_digest, 1), threading.Event()
 
     def tried(photo: Image.Image | None = None, **changes: object) -> Reply:
         reply = chat.send(record.model_copy(update=changes).request(_TRIAL, photo), stop, await_host=False)
@@ -246,7 +251,7 @@ def write_endpoint(folder: Path, record: EndpointRecord) -> None:
         options, reply = options | JSON_ONLY, as_json
     if lack := _lack_of_score(reply):
         raise EndpointError(f"A trial post got no score, so nothing was added. {lack}")
-    record = record.model_copy(update={"options": options, "guard": guard, "key_variable": variable})
+    record = record.model_copy(update={"options": options, "guard": guard})
     if tokens_in(reply.text)[0] >= _FEWEST_TOKENS_KEPT:
         Endpoint(record).check(_Inquiry(stop))
 
@@ -262,12 +267,7 @@ def write_endpoint(folder: Path, record: EndpointRecord) -> None:
         notes.append("The endpoint did not take a trial photo, so it is sent text only.")
     if key_in(variable):
         notes.append(f"It is sent the key in {variable}.")
-    elif variable == KEY_VARIABLE:
-        # A key that is put there later is meant for another endpoint.
-        variable = own_variable(record.url)
-    record.model_copy(update={"photos": photos, "notes": tuple(notes), "key_variable": variable}).write(
-        folder
-    )
+    record.model_copy(update={"photos": photos, "notes": tuple(notes)}).write(folder)
 
 
 def _lack_of_score(reply: Reply) -> str | None:
@@ -279,13 +279,13 @@ def _blank_photo() -> Image.Image:
     return Image.new("RGB", (PHOTO_SIDE, PHOTO_SIDE), "skyblue")
 
 
-def _others(folder: Path) -> list[tuple[str, str]]:
-    """The URL and key variable of each endpoint whose folder lies beside this one."""
+def _claims_on_default(folder: Path) -> list[str | None]:
+    """The key digest of each endpoint that lies beside this folder and names the default variable."""
     found = []
     for file in folder.parent.glob(f"*/{EndpointRecord.FILE}"):
         with suppress(BadCheckpointError, FileNotFoundError):
-            record = EndpointRecord.read(file.parent)
-            found.append((record.url, record.key_variable))
+            if (record := EndpointRecord.read(file.parent)).key_variable == KEY_VARIABLE:
+                found.append(record.key_digest)
     return found
 
 
@@ -304,7 +304,7 @@ KIND = PredictorKind(
     "Language model",
     EndpointRecord.FILE,
     lambda folder: _profile(EndpointRecord.read(folder)),
-    lambda folder, _device: Endpoint(EndpointRecord.read(folder), _others(folder)),
+    lambda folder, _device: Endpoint(EndpointRecord.read(folder)),
     # Answers cost money, so few are at stake when a run is stopped.
     batch=32,
     needs_torch=False,

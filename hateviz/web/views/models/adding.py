@@ -96,7 +96,7 @@ def _endpoint() -> None:
             variable = st.text_input("The environment variable that holds the key", KEY_VARIABLE).strip()
             messages.note(
                 "Set it where hateviz starts, if the endpoint needs a key. The key is never stored or shown. "
-                f"{KEY_VARIABLE} serves one host, so give each further host a variable of its own."
+                f"{KEY_VARIABLE} serves one key at one host, so name a variable of its own for any other."
             )
         with right:
             guidelines = team_policy(place.source()) if dataset else ""
