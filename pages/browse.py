@@ -8,6 +8,7 @@ from hateviz.core.roles import Role
 from hateviz.database.posts.reading import Order
 from hateviz.datasets.store.lists import save_filter
 from hateviz.web.views.post_page import post_page
+from hateviz.web.views.team_views import check_buttons
 from hateviz.web.widgets import filter_bar, jobs, messages, place, url, visitor
 from hateviz.web.widgets.post_list import post_list
 
@@ -43,6 +44,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
                 with messages.attempt():
                     save_filter(source, name.strip(), which)
                     messages.done("Saved. The Slices page now measures it.")
+        check_buttons(source, which)
 title = f"Browse: {which.search}" if which.search else "Chosen in Browse"
 post_list(
     source, which, model, title, None if order == "position" else cast(Order, order), in_dialog=False, **back

@@ -1,13 +1,13 @@
-"""Agreement, throughput, guidelines and the team's settings."""
+"""Reviewers, checks, agreement, throughput, guidelines and the team's settings."""
 
 import streamlit as st
 
 from hateviz.core.roles import Role
 from hateviz.web.views import accounts, scheme_editor, team_views
-from hateviz.web.widgets import place, url, visitor
+from hateviz.web.widgets import figures, place, url, visitor
 
 VIEWS = {
-    "work": "Agreement and throughput",
+    "work": "Reviewers",
     "guidelines": "Guidelines",
     "scheme": "Label scheme",
     "withdraw": "Withdraw decisions",
@@ -17,7 +17,8 @@ VIEWS = {
 st.title("Team", anchor=False)
 view = url.tabs("view", VIEWS | ({"accounts": "Accounts"} if visitor.person().may(Role.ADMIN) else {}))
 if view == "work":
-    team_views.work(place.source())
+    team_views.work(source := place.source())
+    figures.opened_posts(source, place.model())
 elif view == "guidelines":
     team_views.guidelines(place.source())
 elif view == "scheme":

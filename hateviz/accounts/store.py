@@ -16,9 +16,11 @@ from hateviz.database.engine import Database, upsert
 from hateviz.database.tables.posts import datasets
 from hateviz.database.tables.review import (
     accounts,
+    check_answers,
     credentials,
     decisions,
     leases,
+    served_checks,
     sign_in_attempts,
     spellings,
 )
@@ -223,7 +225,10 @@ def merge_names(db: Database, kept: str, others: list[str]) -> int:
                 moved += connection.execute(respell.values(reviewer=kept)).rowcount
                 recount_labels(connection, batch)
     with db.write() as connection:
-        connection.execute(delete(leases).where(leases.c.reviewer.in_(others)))
+        answered = update(check_answers).where(check_answers.c.reviewer.in_(others))
+        connection.execute(answered.values(reviewer=kept))
+        for held in (leases, served_checks):
+            connection.execute(delete(held).where(held.c.reviewer.in_(others)))
         connection.execute(delete(accounts).where(accounts.c.name.in_(others)))
         connection.execute(delete(spellings).where(spellings.c.name_key == name_key(kept)))
         connection.execute(insert(spellings).values(name_key=name_key(kept), rank=0, name=kept))

@@ -32,7 +32,9 @@ from hateviz.models.scoring import score_dataset
 from hateviz.promotion import cases
 from hateviz.promotion.checks import promote_checked
 from hateviz.retraining.training import Plan, Trained, train_models
+from hateviz.review.checks import mark_checks
 from hateviz.review.labelling import Labelled, label_from_table
+from hateviz.review.quality import ReviewerQuality, reviewer_quality
 
 
 class Workspace:
@@ -147,6 +149,15 @@ class Workspace:
         post_ids = [ids] if isinstance(ids, str) else [str(post_id) for post_id in ids]
         change = tags.untag_posts if remove else tags.tag_posts
         return change(self._opened.posts(dataset), tag, post_ids)
+
+    def mark_checks(self, ids: Iterable[str], dataset: str, *, remove: bool = False) -> int:
+        """Make adjudicated posts checks of the reviewers, or stop using them. Counts those that changed."""
+        post_ids = [ids] if isinstance(ids, str) else [str(post_id) for post_id in ids]
+        return mark_checks(self._opened.posts(dataset), Person("hateviz", Role.LEAD), post_ids, remove=remove)
+
+    def reviewers(self, dataset: str) -> list[ReviewerQuality]:
+        """Each reviewer's accuracy on checks and agreement with final labels."""
+        return reviewer_quality(self._opened.posts(dataset))
 
     def export(
         self,

@@ -1,4 +1,4 @@
-"""hateviz queue, label, agreement, withdraw and scheme."""
+"""hateviz queue, label, agreement, checks, withdraw and scheme."""
 
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -20,21 +20,30 @@ from hateviz.cli.common import (
     warn,
 )
 from hateviz.core.errors import BadInputError, NotFoundError
+from hateviz.core.filters import PostFilter
 from hateviz.core.roles import Person, Role, checked_name
 from hateviz.core.scheme import Kind, Scheme
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.formats.mapping.labels import parse_label_map
 from hateviz.formats.tables import ImportOptions
 from hateviz.models.catalogue import active_model
+from hateviz.reports.figures import ResultTable
 from hateviz.review import schemes, team
-from hateviz.review.agreement import agreement_on_answers, team_agreement
-from hateviz.review.charts import agreement_table, scheme_table
+from hateviz.review.agreement import FEWEST_POSTS, agreement_on_answers, team_agreement
+from hateviz.review.charts import agreement_table, reviewers_table, scheme_table
+from hateviz.review.checks import mark_checks
 from hateviz.review.labelling import label_from_table
+from hateviz.review.quality import reviewer_quality
 from hateviz.review.queues import backlog, next_in_queue, open_queue
 from hateviz.review.schemes import answers_from_column
+from hateviz.review.store.checks import check_labels
 from hateviz.review.store.schemes import scheme_versions
 
 Reviewer = Annotated[str, typer.Option(help="The reviewer's name.", show_default=False)]
+PostIds = Annotated[list[str] | None, typer.Argument(help="The posts' ids.", show_default=False)]
+Every = Annotated[bool, typer.Option("--all", help="Every adjudicated post.")]
+_LEAD = Person("hateviz", Role.LEAD)
+checks = typer.Typer(no_args_is_help=True, help="Adjudicated posts that measure each reviewer's accuracy.")
 scheme = typer.Typer(no_args_is_help=True, help="The questions that reviewers answer beside the main label.")
 
 
@@ -95,27 +104,63 @@ def label(
 
 
 def agreement(dataset: DatasetName, as_json: AsJson = False, home: Home = None) -> None:
-    """Krippendorff's alpha, and Cohen's kappa for each pair of reviewers. Also alpha for each question.
+    """Each reviewer's accuracy on checks and agreement with final labels, and Krippendorff's alpha.
 
     Example: hateviz agreement --dataset demo
     """
     with OpenWorkspace(home) as workspace:
         source = workspace.posts(dataset)
         found, questions = team_agreement(source), agreement_on_answers(source)
+        reviewers = reviewer_quality(source)
     if as_json:
-        print_json(asdict(found) | {"questions": [asdict(each) for each in questions]})
-    elif not found.posts:
-        say("No post has votes from two reviewers yet.")
+        parts = {"questions": list(map(asdict, questions)), "reviewers": list(map(asdict, reviewers))}
+        print_json(asdict(found) | parts)
+        return
+    if found.posts < FEWEST_POSTS:
+        say(f"Alpha needs {FEWEST_POSTS} posts with votes from two reviewers, and has {found.posts}.")
     else:
-        say(f"Alpha {_shown(found.alpha)} over {found.posts:,} posts, {found.unanimous:,} of them unanimous.")
-        rows = [
-            (pair.first, pair.second, pair.posts, f"{pair.same:.1%}", _shown(pair.kappa))
-            for pair in found.pairs
-        ]
-        print_rows(("reviewer", "reviewer", "posts", "same", "kappa"), rows)
-        warn(found.notes)
-        if questions:
-            print_table(agreement_table(questions), "The label scheme")
+        alpha = "undefined" if found.alpha is None else f"{found.alpha:.3f}"
+        say(f"Alpha {alpha} over {found.posts:,} posts, {found.unanimous:,} of them unanimous.")
+    table = reviewers_table(reviewers)
+    if reviewers:
+        print_rows(table.columns, table.rows)
+    if questions:
+        print_table(agreement_table(questions), "The label scheme")
+
+
+@checks.command("add")
+def add_checks(dataset: DatasetName, ids: PostIds = None, every: Every = False, home: Home = None) -> None:
+    """Make adjudicated posts checks, which the desk mixes in unannounced.
+
+    Example: hateviz checks add --all --dataset demo
+    """
+    with OpenWorkspace(home) as workspace:
+        say(f"New checks: {mark_checks(workspace.posts(dataset), _LEAD, _chosen(ids, every)):,}.")
+
+
+@checks.command("remove")
+def remove_checks(dataset: DatasetName, ids: PostIds = None, every: Every = False, home: Home = None) -> None:
+    """Stop using posts as checks. The answers to them stop counting.
+
+    Example: hateviz checks remove --all --dataset demo
+    """
+    with OpenWorkspace(home) as workspace:
+        count = mark_checks(workspace.posts(dataset), _LEAD, _chosen(ids, every), remove=True)
+    say(f"Checks removed: {count:,}.")
+
+
+@checks.command("list")
+def list_checks(dataset: DatasetName, as_json: AsJson = False, home: Home = None) -> None:
+    """List the checks, each with the lead's label.
+
+    Example: hateviz checks list --dataset demo
+    """
+    with OpenWorkspace(home) as workspace:
+        labels = check_labels(workspace.posts(dataset))
+    if as_json:
+        print_json([{"id": post_id, "label": label} for post_id, label in labels.items()])
+    else:
+        print_table(ResultTable(("id", "label"), list(labels.items())))
 
 
 def withdraw(
@@ -199,8 +244,10 @@ def from_column(
         say(f"{count:,} posts now have an imported answer to {question or column!r}.")
 
 
-def _shown(value: float | None) -> str:
-    return "undefined" if value is None else f"{value:.3f}"
+def _chosen(ids: list[str] | None, every: bool) -> PostFilter | list[str]:
+    if bool(ids) == every:
+        raise BadInputError("Give either the posts' ids or --all.")
+    return ids or PostFilter()
 
 
 def _print_scheme(found: Scheme, as_json: bool) -> None:

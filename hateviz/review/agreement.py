@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import krippendorff
@@ -19,6 +19,8 @@ from hateviz.review.store.schemes import scheme_versions
 
 # A post with this many voters makes thousands of pairs.
 MOST_PAIRED = 100
+# No figure about the team or a reviewer is given from fewer.
+FEWEST_POSTS = 20
 MEASURES = {
     Kind.YES_NO: "nominal",
     Kind.ONE: "nominal",
@@ -35,7 +37,7 @@ class Pair:
     first: str
     second: str
     posts: int
-    same: float
+    same: float | None
     kappa: float | None
 
 
@@ -52,11 +54,6 @@ class Agreement:
     alpha: float | None
     pairs: tuple[Pair, ...]
     unpaired: int = 0
-
-    @property
-    def notes(self) -> list[str]:
-        note = f"The pairs leave out the {self.unpaired:,} least active reviewers. Alpha counts every vote."
-        return [note] if self.unpaired else []
 
 
 def agreement(votes: Iterable[tuple[Hashable, str, int]]) -> Agreement:
@@ -106,24 +103,32 @@ def answer_agreement(question: Question, answered: Sequence[tuple[str, Sequence[
 
 
 def team_agreement(source: Posts) -> Agreement:
-    """Over each reviewer's standing vote on the main label."""
-    votes = store.shared_votes(source.db, source.dataset)
-    return agreement((str(revision), vote.reviewer, vote.label or 0) for revision, vote in votes)
+    """Over each reviewer's standing vote on the main label. A figure from too few posts is None."""
+    votes = store.shared_votes(source)
+    found = agreement((revision, vote.reviewer, vote.label or 0) for revision, vote in votes)
+    pairs = (
+        each if each.posts >= FEWEST_POSTS else replace(each, same=None, kappa=None) for each in found.pairs
+    )
+    return replace(found, alpha=found.alpha if found.posts >= FEWEST_POSTS else None, pairs=tuple(pairs))
 
 
 def agreement_on_answers(source: Posts) -> list[AnswerAgreement]:
-    """For each question that the label scheme has ever had, over each reviewer's standing answer."""
+    """For each question that the label scheme has ever had, over each reviewer's standing answer.
+
+    Alpha is None where there are too few posts.
+    """
     questions = ever_asked(scheme_versions(source))
     if_hate = {name for name, question in questions.items() if question.only_if_hate}
     given: dict[str, dict[int, list[Any]]] = {name: defaultdict(list) for name in questions}
-    for revision, vote in store.shared_votes(source.db, source.dataset) if questions else ():
+    for revision, vote in store.shared_votes(source) if questions else ():
         for name, answer in answers_under(vote.label, vote.answers, if_hate).items():
             given.get(name, defaultdict(list))[revision].append(answer)
     texts = store.texts_of(source.db, list({revision for each in given.values() for revision in each}))
-    return [
+    found = (
         answer_agreement(question, [(texts[revision], each) for revision, each in given[name].items()])
         for name, question in questions.items()
-    ]
+    )
+    return [each if each.posts >= FEWEST_POSTS else replace(each, alpha=None) for each in found]
 
 
 def _pairs(shared: list[dict[str, int]], names: list[str]) -> Iterator[Pair]:

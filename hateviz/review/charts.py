@@ -1,10 +1,11 @@
-"""Tables about a label scheme."""
+"""Tables about a label scheme, and about reviewers."""
 
 from collections.abc import Sequence
 
 from hateviz.core.scheme import KIND_NAMES, Question, Scheme
-from hateviz.reports.figures import ResultTable, number, share
-from hateviz.review.agreement import AnswerAgreement
+from hateviz.reports.figures import UNDEFINED, Cell, Pick, ResultTable, number, share, with_interval
+from hateviz.review.agreement import FEWEST_POSTS, AnswerAgreement
+from hateviz.review.quality import ReviewerQuality
 
 
 def scheme_table(scheme: Scheme) -> ResultTable:
@@ -25,8 +26,8 @@ def agreement_table(found: Sequence[AnswerAgreement]) -> ResultTable:
         (
             each.question,
             each.posts,
-            share(each.unanimous, each.posts),
-            "undefined" if each.alpha is None else number(each.alpha, ".3f"),
+            share(each.unanimous, each.posts) if each.posts >= FEWEST_POSTS else UNDEFINED,
+            number(each.alpha),
             each.measure,
         )
         for each in found
@@ -34,3 +35,30 @@ def agreement_table(found: Sequence[AnswerAgreement]) -> ResultTable:
     return ResultTable(
         ("Question", "Posts with several answers", "Unanimous", "Krippendorff's alpha", "Measure"), rows
     )
+
+
+def reviewers_table(found: Sequence[ReviewerQuality]) -> ResultTable:
+    """A row opens the posts that the reviewer got wrong, checks first."""
+    rows: list[Sequence[Cell]] = [
+        (
+            each.reviewer,
+            each.checks.posts,
+            with_interval(each.checks.accuracy, ".0%"),
+            each.final_labels.posts,
+            with_interval(each.final_labels.accuracy, ".0%"),
+            len(each.wrong),
+            each.stands_out or "",
+        )
+        for each in found
+    ]
+    columns = (
+        "Reviewer",
+        "Checks",
+        "Right on checks",
+        "Shared posts",
+        "Agrees with final",
+        "Wrong",
+        "Stands out",
+    )
+    picks = [Pick(f"Posts that {each.reviewer} got wrong", post_ids=each.wrong) for each in found]
+    return ResultTable(columns, rows, picks)

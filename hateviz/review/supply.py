@@ -1,6 +1,7 @@
 """Keep one reviewer's tab supplied with posts that nobody else is holding."""
 
 import time
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from hateviz.audit.sample import draw_audit
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.review.cards import Card, cards_for
+from hateviz.review.checks import Dealer, chance, disguised
 from hateviz.review.queues import open_queue
+from hateviz.review.store.checks import count_answered, count_to_come, open_checks
 from hateviz.review.store.eligibility import Requester
 from hateviz.review.store.leases import lease
 from hateviz.review.store.queue_search import (
@@ -23,6 +26,7 @@ from hateviz.review.store.queue_search import (
 )
 from hateviz.review.store.queues import AUDIT, BY_SCORE, Queue
 from hateviz.review.store.team import revisions_of
+from hateviz.review.team import desk_settings
 
 # A search from the top slows as a queue's finished posts pile up. A tab rests this many times as long.
 _REST = 50
@@ -30,6 +34,7 @@ _REST = 50
 _STILL_NEW = 1000
 _PAST_EVERY_SCORE = 2.0
 _TRIES = 5
+_MOST_CHECKS_COUNTED = 200
 
 
 class SearchPlace(BaseModel):
@@ -118,11 +123,13 @@ def next_posts(
     bookmark: Bookmark | None = None,
     model: str | None = None,
     audit_share: float = 0,
+    check_share: float = 0,
     renew_cards: bool = False,
 ) -> Supply:
     """Renew the leases on `holding`, give up the tab's others, and lease `want` more, `resume` first.
 
-    Posts of the audit sample come between them, to make up `audit_share` of all.
+    Posts of the audit sample come between them, to make up `audit_share` of all. Checks take the places
+    of about `check_share` of the posts.
     """
     db, mark = workspace.db, bookmark.model_copy(deep=True) if bookmark else Bookmark()
     known = {each.post_id: each.id for each in revisions_of(db, queue.dataset, [*holding, *resume])}
@@ -131,6 +138,15 @@ def next_posts(
     new = [revision_id for revision_id in resumed if revision_id not in held][:want]
     audit = None if queue.finish == "ruling" else open_queue(workspace, queue.dataset, AUDIT)
     mixed_in = audit if audit_share and queue.name != AUDIT else None
+
+    def peek() -> list[int]:
+        return search(workspace, queue, requester, mark.queue.model_copy(), want, held.union(new))
+
+    source = workspace.posts(queue.dataset)
+    checks = open_checks(db, queue, requester.reviewer, held.union(new))
+    dealer = Dealer(source, queue, audit, requester, model, check_share, peek, checks) if audit else None
+    first_fresh, dealt = len(new), dealer.for_queue(want - len(new)) if dealer else []
+    new += dealt
 
     dry = False
     granted: dict[int, int] = {}
@@ -141,23 +157,30 @@ def next_posts(
             found = search(workspace, queue, requester, mark.queue, short, held.union(new))
             new, dry = new + found, len(found) < short
         turns = [at for at in _turns(mark.served, len(new), audit_share) if at not in between]
-        if mixed_in and turns:
+        if mixed_in and dealer:
+            between |= dealer.for_audit(turns, audit_share)
+        if mixed_in and (turns := [at for at in turns if at not in between]):
             had = held.union(new, between.values())
             found = search(workspace, mixed_in, requester, mark.audit, len(turns), had, asked=False)
             between |= zip(turns, found, strict=False)
-        granted = lease(db, queue, requester, [*held, *new, *between.values()], mixed_in)
+        granted = lease(db, queue, requester, [*held, *new, *between.values()], mixed_in, checks)
         new = [revision_id for revision_id in new if revision_id in granted]
         if dry or len(new) >= want:
             break
 
+    for revision_id in granted.keys() & dealt:
+        new.remove(revision_id)
+        new.insert(chance.randint(min(first_fresh, len(new)), len(new)), revision_id)
     mark.served += len(new)
     for at, revision_id in sorted(between.items(), reverse=True):
         if revision_id in granted and revision_id not in new:
             new.insert(at, revision_id)
     kept = [revision_id for revision_id in held if revision_id in granted] if renew_cards else []
     rows = [granted[revision_id] for revision_id in (*new, *kept)]
-    blind = wanted_blind(db, audit, requester, rows) if audit and rows else ()
-    cards = cards_for(workspace.posts(queue.dataset), queue, requester, rows, blind, model)
+    blind = wanted_blind(db, audit, requester, rows) if audit and rows else set()
+    blind |= {row for revision_id, row in granted.items() if checks.get(revision_id) == AUDIT}
+    cards = cards_for(source, queue, requester, rows, blind, model)
+    cards = [disguised(card) if card.stored.revision_id in checks else card for card in cards]
     return Supply(
         cards=cards[: len(new)],
         lost=[post_id for post_id in holding if known.get(post_id) not in granted],
@@ -168,9 +191,13 @@ def next_posts(
 
 
 def progress_of(workspace: OpenWorkspace, queue: Queue, requester: Requester) -> dict[str, int | None]:
-    """The audit sample has no end, so nothing is `left` of it."""
-    done = count_done(workspace.db, queue, requester.reviewer)
-    left = None if queue.name == AUDIT else count_left(workspace.db, queue, requester)
+    """The audit sample has no end, so nothing is `left` of it. Checks count as what they pass for."""
+    db, reviewer = workspace.db, requester.reviewer
+    done = Counter(count_done(db, queue, reviewer)) + Counter(count_answered(db, queue.dataset, reviewer))
+    left = None if queue.name == AUDIT else count_left(db, queue, requester)
+    if left is not None and queue.finish == "any":
+        share = desk_settings(workspace.posts(queue.dataset)).check_share
+        left += count_to_come(db, queue, reviewer, min(_MOST_CHECKS_COUNTED, int(left * share / (1 - share))))
     return {"done": done.pop(queue.name, 0), "audited": done.get(AUDIT, 0), "left": left}
 
 

@@ -20,7 +20,7 @@ from hateviz.review.store.team import guideline_versions, reviewers_of
 
 # A longer gap between two decisions is a break, not work.
 BREAK = timedelta(minutes=5)
-MOST_AUDIT_SHARE = 0.5
+MOST_AUDIT_SHARE = MOST_CHECK_SHARE = 0.5
 
 
 class DeskSettings(BaseModel):
@@ -30,6 +30,7 @@ class DeskSettings(BaseModel):
 
     fields: tuple[str, ...] | None = None
     audit_share: float = Field(default=0.1, ge=0, le=MOST_AUDIT_SHARE)
+    check_share: float = Field(default=0.05, ge=0, le=MOST_CHECK_SHARE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,6 +18,7 @@ from hateviz.review import team
 from hateviz.review.cards import Card
 from hateviz.review.masking import masked
 from hateviz.review.schemes import scheme_of
+from hateviz.review.store.checks import check_labels
 from hateviz.review.store.queues import Queue
 from hateviz.review.store.team import guideline_versions
 from hateviz.review.wellbeing import preferences_of, words_masked_for
@@ -124,14 +125,17 @@ def explained(
     workspace: OpenWorkspace, reviewer: str, dataset: str, post_id: str, model: str
 ) -> dict[str, Any]:
     """`evidence` is HTML in which all text is escaped. A model that has none gives attention in `words`."""
-    post = workspace.posts(dataset).get(post_id).post
+    source = workspace.posts(dataset)
+    post = source.get(post_id).post
+    # That a model trained on a post says that it has a label, which would give a check away.
+    is_check = bool(check_labels(source, post_id))
     found = explain_post(workspace, model, post, silent)
     shown = partial(masked, words=words_masked_for(workspace, preferences_of(workspace, reviewer)))
     hidden = {False: shown(post.text), True: shown(found.lettering)}
     steps = explanation.waterfall(found, get_model(workspace, model).threshold, shown, post.text)
     return {
         "score": Score(found.score, out_of_fold=found.out_of_fold).judged,
-        "own_score": None if found.out_of_fold is None else found.score,
+        "own_score": None if is_check or found.out_of_fold is None else found.score,
         "evidence": steps and explanation.marked_text(post.text, found, shown) + steps,
         "words": [
             {

@@ -245,7 +245,7 @@ def test_commands_set_a_scheme_take_a_column_and_measure_agreement(workspace, ha
         for who in ("Ana", "Ben"):
             vote(workspace, post, who=who, answers={"kind": kind})
     kind, groups, *_ = hateviz("agreement", "--dataset", "d", "--json").json["questions"]
-    assert (kind["posts"], kind["alpha"], groups["posts"]) == (2, 1, 0)
+    assert (kind["posts"], kind["alpha"], groups["posts"]) == (2, None, 0)
     assert "nominal" in hateviz("agreement", "--dataset", "d").out
 
 

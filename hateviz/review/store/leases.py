@@ -1,6 +1,6 @@
 """Hand posts to one tab at a time, and take them back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 
 from sqlalchemy import Connection, delete, func, insert, or_, select, update
@@ -12,7 +12,8 @@ from hateviz.database.engine import Database
 from hateviz.database.posts.datasets import Dataset
 from hateviz.database.tables.posts import posts
 from hateviz.database.tables.review import leases
-from hateviz.review.store.eligibility import LEASE, Requester, alive, available, in_audit_sample
+from hateviz.review.store.checks import note_served, record_answers
+from hateviz.review.store.eligibility import LEASE, Requester, alive, available, in_audit_sample, in_other_tab
 from hateviz.review.store.queues import Queue
 
 # How long a closed tab's posts stay its reviewer's: enough for a reload.
@@ -21,16 +22,23 @@ _LEASE_LOCK = 0x6C656173
 
 
 def lease(
-    db: Database, queue: Queue, requester: Requester, revision_ids: Sequence[int], audit: Queue | None = None
+    db: Database,
+    queue: Queue,
+    requester: Requester,
+    revision_ids: Sequence[int],
+    audit: Queue | None,
+    checks: Mapping[int, str],
 ) -> dict[int, int]:
     """Make those of these posts that are available the tab's only leases. Maps each to its row of `posts`.
 
-    `audit` is the queue that is mixed into this one.
+    `audit` is the queue that is mixed into this one. `checks` names the queue of each post that is one.
     """
     moment = now()
     free = available(queue, requester, moment)
     if audit:
         free |= in_audit_sample() & available(audit, requester, moment)
+    if checks:
+        free |= posts.c.revision_id.in_(checks) & ~in_other_tab(requester, moment)
     query = select(posts.c.revision_id, posts.c.id).where(
         posts.c.revision_id.in_(revision_ids), alive(queue.dataset), free
     )
@@ -42,6 +50,7 @@ def lease(
         mine = (leases.c.reviewer == requester.reviewer) & replaced
         connection.execute(delete(leases).where(mine | (leases.c.expires_at <= moment)))
         _grant(connection, requester, granted)
+        note_served(connection, requester.reviewer, granted, checks)
     return granted
 
 
@@ -53,7 +62,7 @@ def record_and_release(
     undone = {revision_id for revision_id, action in last.items() if action is Action.UNDO}
     with db.write() as connection:
         _take_turn(connection)
-        record_in(connection, dataset, made)
+        record_in(connection, dataset, record_answers(connection, dataset, requester.reviewer, made))
         connection.execute(
             delete(leases).where(leases.c.reviewer == requester.reviewer, leases.c.revision_id.in_(last))
         )

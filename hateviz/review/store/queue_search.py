@@ -173,6 +173,16 @@ def wanted_blind(db: Database, audit: Queue, requester: Requester, row_ids: Coll
         return set(connection.scalars(drawn.where(wanted(audit, requester))))
 
 
+def members_among(db: Database, queue: Queue, revision_ids: Collection[int]) -> set[int]:
+    """Those of these posts that belong to the queue, finished or not."""
+    with db.read() as connection:
+        members = _members(connection, queue)
+        query = select(posts.c.revision_id).select_from(members.source).where(*members.conditions[1:])
+        return set(
+            connection.scalars(query.where(alive(queue.dataset), posts.c.revision_id.in_(revision_ids)))
+        )
+
+
 def copies_of(
     db: Database, queue: Queue, requester: Requester, keys: Sequence[str], most: int
 ) -> dict[str, list[Copy]]:

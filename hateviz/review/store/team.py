@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Column, Select, func, insert, select
+from sqlalchemy import Column, Select, bindparam, func, insert, select, union_all
 
 from hateviz.core.label_rules import standing_votes
 from hateviz.core.posts import Decision
@@ -16,8 +17,17 @@ from hateviz.database.engine import Database, upsert
 from hateviz.database.posts.datasets import Dataset
 from hateviz.database.posts.reading import Posts
 from hateviz.database.tables.posts import datasets, posts, revisions
-from hateviz.database.tables.review import decisions, desk_settings, guidelines
+from hateviz.database.tables.review import check_answers, decisions, desk_settings, guidelines
 from hateviz.review.store.eligibility import alive
+
+_AUTHORS = union_all(
+    *(
+        select(*table.c["id", "reviewer", "revision_id"]).where(
+            table.c.dataset_id == bindparam("dataset"), table.c.id.in_(bindparam("ids", expanding=True))
+        )
+        for table in (decisions, check_answers)
+    )
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,12 +114,10 @@ def _by_revision(db: Database, column: Column[str], revision_ids: Sequence[int])
 
 
 def authors_of(db: Database, dataset: Dataset, decision_ids: Collection[str]) -> dict[str, tuple[str, int]]:
-    """The reviewer and the revision id of each of these decisions that is stored."""
-    query = select(*decisions.c["id", "reviewer", "revision_id"]).where(
-        decisions.c.dataset_id == dataset.id, decisions.c.id.in_(decision_ids)
-    )
+    """The reviewer and the revision id of each of these that is stored, also as the answer to a check."""
     with db.read() as connection:
-        return {row.id: (row.reviewer, row.revision_id) for row in connection.execute(query)}
+        rows = connection.execute(_AUTHORS, {"dataset": dataset.id, "ids": list(decision_ids)})
+        return {row.id: (row.reviewer, row.revision_id) for row in rows}
 
 
 def reviewers_of(source: Posts) -> list[str]:
@@ -118,30 +126,43 @@ def reviewers_of(source: Posts) -> list[str]:
         return sorted(connection.scalars(query), key=str.casefold)
 
 
-def shared_votes(db: Database, dataset: Dataset) -> Iterator[tuple[int, Decision]]:
-    """The standing votes on posts that several people have reviewed, with their revision ids."""
+def shared_histories(source: Posts) -> Iterator[tuple[int, str, list[Decision]]]:
+    """The revision id, the id and the decisions of each post that several people have reviewed."""
+    dataset = source.dataset
     query = (
-        select(decisions)
+        select(decisions, revisions.c.post_id)
+        .join_from(decisions, revisions)
         .join(posts, posts.c.revision_id == decisions.c.revision_id)
         .where(decisions.c.dataset_id == dataset.id, published(dataset), alive(dataset), posts.c.reviews > 1)
         .order_by(decisions.c.revision_id, decisions.c.sequence)
     )
-    with db.read() as connection:
-        for revision_id, rows in groupby(connection.execute(query), lambda row: row.revision_id):
-            yield from ((revision_id, vote) for vote in standing_votes(map(to_decision, rows)))
+    with source.db.read() as connection:
+        for post, rows in groupby(connection.execute(query), attrgetter("revision_id", "post_id")):
+            yield *post, [to_decision(row) for row in rows]
+
+
+def shared_votes(source: Posts) -> Iterator[tuple[int, Decision]]:
+    """The standing votes on those posts, with their revision ids."""
+    for revision_id, _, made in shared_histories(source):
+        yield from ((revision_id, vote) for vote in standing_votes(made))
 
 
 def activity(db: Database, dataset: Dataset, since: datetime) -> list[tuple[str, str, int | None, datetime]]:
-    """Reviewer, action, label and time of each standing decision that was made in a queue, in that order."""
-    query = select(*decisions.c["reviewer", "action", "label", "made_at"]).where(
-        decisions.c.dataset_id == dataset.id,
-        decisions.c.import_id.is_(None),
-        decisions.c.made_at >= since,
-        stands(),
+    """Reviewer, action, label and time of each standing decision made here, and of each answer to a check."""
+    decided, answered = (
+        select(*table.c["reviewer", "action", "label", "made_at"]).where(
+            table.c.dataset_id == dataset.id, table.c.made_at >= since
+        )
+        for table in (decisions, check_answers)
+    )
+    query = union_all(
+        decided.where(decisions.c.import_id.is_(None), stands()), answered.where(~check_answers.c.undone)
     )
     with db.read() as connection:
-        rows = connection.execute(query.order_by(decisions.c.reviewer, decisions.c.made_at))
-        return [(reviewer, action, label, made_at) for reviewer, action, label, made_at in rows]
+        return [
+            (reviewer, action, label, made_at)
+            for reviewer, action, label, made_at in connection.execute(query)
+        ]
 
 
 def standing_between(

@@ -96,6 +96,7 @@ def supply(body: Wanted, person: Reviewer) -> dict[str, Any]:
         **body.model_dump(include={"want", "holding", "resume", "model"}),
         bookmark=body.bookmark,
         audit_share=desk.chosen.audit_share,
+        check_share=desk.chosen.check_share,
         renew_cards=body.stamp != desk.stamp or body.head not in (None, desk.head),
     )
     return {

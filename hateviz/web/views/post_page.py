@@ -20,7 +20,9 @@ from hateviz.reports import markup
 from hateviz.reports.html import inline
 from hateviz.review import labelling
 from hateviz.review.cards import context_for
+from hateviz.review.checks import mark_checks
 from hateviz.review.schemes import scheme_of
+from hateviz.review.store.checks import check_labels
 from hateviz.upkeep.store import tombstone_of
 from hateviz.web.context import workspace
 from hateviz.web.widgets import components, messages, post_list, visitor
@@ -50,6 +52,8 @@ def post_page(source: Posts, model: StoredModel, post_id: str) -> None:
                 "here. Restore a backup, or import the post with its photo again."
             )
         _label(source, stored, model)
+        if stored.adjudicated and visitor.person().may(Role.LEAD):
+            _as_check(source, post_id)
         post_list.tag_bar(source, "post")
         _context(source, stored)
         _more(source, stored)
@@ -138,6 +142,14 @@ def _label(source: Posts, stored: StoredPost, model: StoredModel) -> None:
         now = source.get(post.id).post.label
         others = f" With the other decisions, the label is {LABEL_NAMES[now]}." if now != label else ""
         messages.done(f"Saved as {LABEL_NAMES[label]}.{others}")
+
+
+def _as_check(source: Posts, post_id: str) -> None:
+    is_check = bool(check_labels(source, post_id))
+    hint = "The desk mixes checks in unannounced, and the Team page shows who got them right."
+    if st.button("Stop using it as a check" if is_check else "Use it as a check", help=hint):
+        mark_checks(source, visitor.person(), [post_id], remove=is_check)
+        messages.done("It is no longer a check." if is_check else "It is now a check.")
 
 
 def _context(source: Posts, stored: StoredPost) -> None:

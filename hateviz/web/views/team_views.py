@@ -4,12 +4,17 @@ from datetime import UTC, datetime, timedelta
 
 import streamlit as st
 
+from hateviz.core.filters import PostFilter
 from hateviz.database.posts.reading import Posts
 from hateviz.datasets.editing import unmasked
-from hateviz.reports.figures import Cell, ResultTable, number
+from hateviz.reports.figures import Pick
 from hateviz.reports.html import render
 from hateviz.review import team, wellbeing
-from hateviz.review.agreement import team_agreement
+from hateviz.review.agreement import FEWEST_POSTS, team_agreement
+from hateviz.review.charts import reviewers_table
+from hateviz.review.checks import mark_checks
+from hateviz.review.quality import RECENT, reviewer_quality
+from hateviz.review.store.checks import check_labels
 from hateviz.review.store.team import add_guidelines, guideline_versions, reviewers_of
 from hateviz.web.context import workspace
 from hateviz.web.views import scheme_editor
@@ -19,10 +24,22 @@ _PERIODS = {"The last day": 1, "The last 7 days": 7, "The last 30 days": 30}
 
 
 def work(source: Posts) -> None:
-    """The team's agreement and throughput."""
+    """Each reviewer's row, the checks, and the team's agreement and throughput."""
+    st.subheader("Reviewers", anchor=False)
+    reviewers = reviewer_quality(source)
+    for each in reviewers:
+        if each.stands_out:
+            messages.warning(f"{each.reviewer} stands out: {each.stands_out}.")
+    figures.table(source, reviewers_table(reviewers), "reviewers", "Nobody has reviewed this data set yet.")
+    if reviewers:
+        messages.note(
+            f"Click a row for the posts that they got wrong. A figure needs {FEWEST_POSTS} posts, and has "
+            "its 95% interval. The final label is a lead's ruling, or the majority without their own vote."
+        )
+    _checks(source)
     st.subheader("Agreement", anchor=False)
     found = team_agreement(source)
-    if found.posts:
+    if found.posts >= FEWEST_POSTS:
         alpha, posts, unanimous = st.columns(3)
         alpha.metric(
             "Krippendorff's alpha",
@@ -31,19 +48,11 @@ def work(source: Posts) -> None:
         )
         posts.metric("Posts with several votes", f"{found.posts:,}")
         unanimous.metric("Unanimous", f"{found.unanimous / found.posts:.1%}")
-        pairs: list[list[Cell]] = [
-            [pair.first, pair.second, pair.posts, number(pair.same, ".1%"), number(pair.kappa)]
-            for pair in found.pairs
-        ]
-        figures.table(
-            None, ResultTable(["Reviewer", "And", "Posts", "Same vote", "Cohen's kappa"], pairs), "agreement"
-        )
-        messages.notes(found.notes)
         scheme_editor.agreement(source)
     else:
         messages.info(
-            "No post has votes from two reviewers yet. Ask for overlap under Queue settings, "
-            "on the Review page."
+            f"This needs {FEWEST_POSTS} posts with votes from two reviewers, and has {found.posts}. "
+            "Ask for overlap under Queue settings, on the Review page."
         )
     place.link("review", "Adjudicate disputes and escalations", icon="gavel", queue="disputes")
     st.subheader("Throughput", anchor=False)
@@ -68,6 +77,44 @@ def work(source: Posts) -> None:
         if rows
         else "Nobody has reviewed in this period."
     )
+
+
+def _checks(source: Posts) -> None:
+    st.subheader("Checks", anchor=False)
+    labels = check_labels(source)
+    hate = sum(labels.values())
+    messages.note(
+        f"Adjudicated posts that the desk mixes in unannounced: {hate:,} hate and {len(labels) - hate:,} not "
+        f"hate. A reviewer gets each once, so mark at least {RECENT // 2} clear ones of each label. "
+        "Their answers change no label."
+    )
+    with st.container(horizontal=True):
+        place.link(
+            "browse",
+            "Choose among the adjudicated posts",
+            icon="list",
+            filter=PostFilter(statuses=("adjudicated",)).to_text(),
+        )
+        if st.button("Show the checks", disabled=not labels):
+            figures.open_posts(source, Pick("Checks", post_ids=list(labels)))
+        with st.popover("How often"), st.form(f"check_share_{source.dataset.id}", border=False):
+            most, now = (
+                round(100 * each) for each in (team.MOST_CHECK_SHARE, team.desk_settings(source).check_share)
+            )
+            share = st.slider("Share of the work that is checks", 0, most, now, format="%d%%")
+            if st.form_submit_button("Save the checks' share"):
+                team.change_desk_settings(source, visitor.person(), check_share=share / 100)
+                messages.done(f"About {share}% of the posts served are now checks.")
+
+
+def check_buttons(source: Posts, which: PostFilter) -> None:
+    """For a lead: make the adjudicated posts of a list checks, or stop using them."""
+    with st.popover("Checks"):
+        messages.note("The desk mixes checks in unannounced, and the Team page shows who got them right.")
+        if st.button("Use the adjudicated posts here as checks"):
+            messages.done(f"New checks: {mark_checks(source, visitor.person(), which):,}.")
+        if st.button("Stop using these posts as checks"):
+            messages.done(f"Checks removed: {mark_checks(source, visitor.person(), which, remove=True):,}.")
 
 
 def guidelines(source: Posts) -> None:

@@ -5,8 +5,7 @@ import { button, labelName, quiet, veiled } from "./parts.js";
 
 export function model(desk) {
   const { card, draft, config, settings, explanation } = desk;
-  if (card.blind)
-    return quiet("This post was drawn by chance to measure the models, so its score and label stay hidden.");
+  if (card.blind) return quiet("This post is reviewed blind, for the audit, so its score and label stay hidden.");
   const toggle = button("M", draft.model ? "Hide label and score" : "Show label and score", () => desk.toggleModel());
   if (!draft.model) return toggle;
   const scores = [

@@ -107,7 +107,7 @@ export function last(entry, config) {
   const said = el("strong", {}, DID[decision.action] ?? labelName(decision.label));
   const together = copies.length > 0 && `, with ${count(copies.length, "identical post")}`;
   if (decision.label === null) return ["Last post: ", said, together];
-  if (card.blind) return ["Last post: you said ", said, together, ". It was of the audit sample."];
+  if (card.blind) return ["Last post: you said ", said, together, ". It was reviewed blind."];
   const before = card.label === null ? "It had no label." : `Its label was ${labelName(card.label)}.`;
   const both = [
     [config.model, card.score],
