@@ -23,6 +23,7 @@ from hateviz.models.adding import classifier_job
 from hateviz.models.scoring import scoring_job
 from hateviz.promotion.checks import promotion_job
 from hateviz.retraining.training import training_job
+from hateviz.review.watching import watching_job
 
 KINDS: list[JobKind[Any]] = [
     classifier_job,
@@ -36,6 +37,7 @@ KINDS: list[JobKind[Any]] = [
     slices_job,
     suspects_job,
     training_job,
+    watching_job,
 ]
 
 

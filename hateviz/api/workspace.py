@@ -32,6 +32,7 @@ from hateviz.models.scoring import score_dataset
 from hateviz.promotion import cases
 from hateviz.promotion.checks import promote_checked
 from hateviz.retraining.training import Plan, Trained, train_models
+from hateviz.review import watching
 from hateviz.review.checks import mark_checks
 from hateviz.review.labelling import Labelled, label_from_table
 from hateviz.review.quality import ReviewerQuality, reviewer_quality
@@ -158,6 +159,17 @@ class Workspace:
     def reviewers(self, dataset: str) -> list[ReviewerQuality]:
         """Each reviewer's accuracy on checks and agreement with final labels."""
         return reviewer_quality(self._opened.posts(dataset))
+
+    def watch(self, term: str, dataset: str) -> int:
+        """Put the posts that hold a term, past and future, in the queue `watched`. Counts the past ones."""
+        return watching.watch(self._opened, dataset, term, self._progress)[1].posts
+
+    def unwatch(self, term: str, dataset: str) -> None:
+        watching.remove_term(self._opened.posts(dataset), term)
+
+    def terms(self, dataset: str) -> dict[str, int]:
+        """How many posts hold each watched term."""
+        return {each.term: each.posts for each in watching.list_terms(self._opened.posts(dataset))}
 
     def export(
         self,

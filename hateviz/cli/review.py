@@ -51,7 +51,10 @@ def queue(
     dataset: DatasetName,
     kind: Annotated[
         str,
-        typer.Option(help="highest, errors, uncertain, suspects, disagree, audit, disputes, all, or list-…."),
+        typer.Option(
+            help="highest, errors, uncertain, suspects, disagree, audit, watched, reports, disputes, all, "
+            "or list-…."
+        ),
     ] = "uncertain",
     top: Annotated[int, typer.Option(min=1, max=1_000_000, help="How many posts to list.")] = 20,
     model: Annotated[str, typer.Option(help="Default: the active model.", show_default=False)] = "",

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
+from datetime import datetime
 from functools import cache, partial
 from itertools import islice
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, FromClause, Row, bindparam, exists, or_, select, update
 
+from hateviz.core.complaints import UNANSWERED, status_of
 from hateviz.core.errors import NotFoundError
 from hateviz.core.label_rules import Verdict, checked, decide
 from hateviz.core.posts import Action, Decision
@@ -20,6 +22,7 @@ from hateviz.database.posts.datasets import Dataset
 from hateviz.database.posts.reading import Posts
 from hateviz.database.schemes import only_if_hate
 from hateviz.database.tables.posts import posts, revisions
+from hateviz.database.tables.queues import complaints
 from hateviz.database.tables.review import decisions
 
 _BATCH = 500
@@ -55,6 +58,7 @@ def record_in(connection: Connection, dataset: Dataset, made: Sequence[tuple[int
             raise NotFoundError(f"Revision {min(missing)} is not a post of {dataset.name!r}.")
         new += append(connection, dataset.id, batch, import_id=None)
         refresh_labels(connection, wanted)
+        _answer_complaints(connection, dataset, wanted)
     return new
 
 
@@ -171,6 +175,38 @@ def recount_labels(connection: Connection, revision_ids: Collection[int]) -> Non
 
 def verdict_columns(verdict: Verdict) -> dict[str, Any]:
     return {name: getattr(verdict, name) for name in _VERDICT_FIELDS}
+
+
+def _answer_complaints(connection: Connection, dataset: Dataset, revision_ids: Collection[int]) -> None:
+    """After new decisions. An answer is final, unless a decision that led to it is undone."""
+    query = select(complaints, *posts.c[("revision_id", *_VERDICT_FIELDS)])
+    query = query.join_from(posts, complaints, complaints.c.position == posts.c.position)
+    its_history = cache(partial(_decisions_at, connection, dataset))
+    query = query.where(posts.c.added_in <= dataset.head, posts.c.removed_in > dataset.head)
+    for row in connection.execute(query.where(posts.c.revision_id.in_(revision_ids))).all():
+        history = its_history(row.position)
+        later = [(at, made) for at, received, made in history if received > row.received_at]
+        if row.status not in UNANSWERED:
+            ids = [made.id for _, made in later]
+            end = ids.index(row.changed_by) + 1 if row.changed_by in ids else 0
+            if not any(made.undoes in ids[:end] for _, made in later[end:]):
+                continue
+        before = [made for _, received, made in history if received <= row.received_at]
+        since = [made for at, made in later if at == row.revision_id]
+        verdict = Verdict(**{name: getattr(row, name) for name in _VERDICT_FIELDS})
+        if since and (status := status_of(row.kind, before, since, verdict)) != row.status:
+            changed = update(complaints).filter_by(id=row.id)
+            connection.execute(changed.values(status=status, changed_by=since[-1].id))
+
+
+def _decisions_at(
+    connection: Connection, dataset: Dataset, position: int
+) -> list[tuple[int, datetime, Decision]]:
+    """On every revision of a post, in the order stored: the revision's id, when it was received, and what."""
+    versions = select(posts.c.revision_id).filter_by(dataset_id=dataset.id, position=position)
+    query = select(decisions).where(decisions.c.revision_id.in_(versions), published(dataset))
+    rows = connection.execute(query.order_by(decisions.c.sequence))
+    return [(row.revision_id, row.received_at, to_decision(row)) for row in rows]
 
 
 def _to_row(decision: Decision) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from hateviz.formats.tables import ImportOptions, Table
 from hateviz.importing.run import ImportResult, ImportRun
 from hateviz.importing.splitting import Draw, splitter
 from hateviz.review import schemes
+from hateviz.review.watching import NEW_TEXTS, search_all
 
 if TYPE_CHECKING:
     from hateviz.audit import transfer
@@ -89,6 +90,7 @@ def _publish(
     if result.imported or result.updated:
         summary = {name: getattr(result, name) for name in ("imported", "updated", "unchanged", "rejected")}
         writer.publish(about=about, summary=summary)
+        search_all(workspace, writer.dataset.name, sweeps=[NEW_TEXTS])
     posts = workspace.posts(writer.dataset)
     try:
         if run.has_answers or source.manifest.get("scheme"):

@@ -4,10 +4,12 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
+from hateviz.core.complaints import Complaint
 from hateviz.core.errors import BadInputError
 from hateviz.database.posts.reading import Posts, StoredPost
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.live import store
+from hateviz.review.store.complaints import changed_by
 
 MOST_DECISIONS = 1000
 # An entry's number, the last import that an export saw, and the data set's key.
@@ -16,12 +18,16 @@ _CURSOR = re.compile(r"([0-9]{1,18})(?:i([0-9]{1,9}))?(?:k([0-9a-f]{8}))?")
 
 @dataclass(frozen=True, slots=True)
 class FeedPage:
-    """Each entry comes with its post as it stands now, or None if that has left the data set."""
+    """Each entry comes with its post as it stands now, or None if that has left the data set.
+
+    `complaints` holds, by a decision's id, the reports and appeals that it gave their present status.
+    """
 
     entries: list[tuple[store.Numbered | store.Changed, StoredPost | None]]
     key: str
     last: int
     more: bool
+    complaints: dict[str, list[Complaint]]
 
     def cursor(self, number: int) -> str:
         return f"{number}k{self.key}"
@@ -42,7 +48,9 @@ def read_feed(
     # Opened again, since an import may have brought a decision's post meanwhile.
     stored = workspace.posts(dataset).by_id(list({each.post_id for each in page}))
     entries = [(each, stored.get(each.post_id)) for each in page]
-    return FeedPage(entries, state.key, page[-1].number if page else number, len(found) > most)
+    decided = [each.decision.id for each in page if isinstance(each, store.Numbered)]
+    complaints = changed_by(source.db, source.dataset, decided) if decided else {}
+    return FeedPage(entries, state.key, page[-1].number if page else number, len(found) > most, complaints)
 
 
 def is_cursor(text: str) -> bool:

@@ -11,6 +11,7 @@ from hateviz.database.posts.contents import API_SOURCE
 from hateviz.database.posts.merging import Incoming, Outcome
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.live.store import await_scores, drop_import
+from hateviz.review.watching import NEW_TEXTS, search_some
 
 __all__ = ["Arrival", "Outcome", "receive"]
 
@@ -48,7 +49,7 @@ def _import(workspace: OpenWorkspace, dataset: str, arrivals: list[Arrival]) -> 
         counts = {"imported": writer.counts[Outcome.NEW], "updated": writer.counts[Outcome.UPDATED]}
         if any(counts.values()):
             await_scores(workspace.db, writer.dataset, writer.id, [each.post.id for each in arrivals])
-            writer.publish(summary=counts)
+            search_some(workspace.posts(writer.publish(summary=counts)), NEW_TEXTS)
         else:
             drop_import(workspace.db, writer.id)
     return outcomes

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import accumulate, groupby
 
@@ -52,10 +53,14 @@ def score_some(workspace: OpenWorkspace) -> int:
     return len(waiting)
 
 
-class ArrivalScorer:
-    """A thread. Where several app processes share a workspace, one of theirs scores at a time."""
+class ArrivalWorker:
+    """A thread that calls `work`, and at once again while that returns a count.
 
-    def __init__(self) -> None:
+    Where several app processes share a workspace, one of theirs works at a time.
+    """
+
+    def __init__(self, name: str, work: Callable[[OpenWorkspace], int | None], waiting_for: str) -> None:
+        self._name, self._work, self._waiting_for = name, work, waiting_for
         self._arrived, self._stopped = threading.Event(), threading.Event()
 
     def start(self, workspace: OpenWorkspace) -> None:
@@ -71,14 +76,14 @@ class ArrivalScorer:
         while not self._stopped.is_set():
             self._arrived.clear()
             try:
-                with suppress(Timeout), workspace.lock("score arrivals").acquire(blocking=False):
-                    while not self._stopped.is_set() and score_some(workspace):
+                with suppress(Timeout), workspace.lock(self._name).acquire(blocking=False):
+                    while not self._stopped.is_set() and self._work(workspace):
                         pass
             except Exception as error:
                 if not self._stopped.is_set():
-                    _log.warning("New posts wait for their scores. %s", describe(error))
+                    _log.warning("New posts wait %s. %s", self._waiting_for, describe(error))
                 self._stopped.wait(_RETRY_SECONDS)
             self._arrived.wait(_LOOK_EVERY_SECONDS)
 
 
-arrival_scorer = ArrivalScorer()
+arrival_scorer = ArrivalWorker("score arrivals", score_some, "for their scores")

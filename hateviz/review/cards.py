@@ -1,8 +1,10 @@
 """A post with all that the desk may show beside it, such as what was said around it."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from hateviz.core.complaints import Complaint
 from hateviz.core.context import context_of
 from hateviz.core.label_rules import answers_of, in_force, standing_votes
 from hateviz.core.posts import Action, Answers, Decision, Note
@@ -10,12 +12,16 @@ from hateviz.database.decisions import decisions_on
 from hateviz.database.models import model_named
 from hateviz.database.posts.reading import Posts, StoredPost
 from hateviz.models.store.scores import notes_of, scores_of
+from hateviz.review.store.complaints import unanswered_on
 from hateviz.review.store.eligibility import Requester
 from hateviz.review.store.queue_search import Copy, copies_of
 from hateviz.review.store.queues import Queue
+from hateviz.review.store.terms import matches_on
 from hateviz.review.store.threads import around
+from hateviz.review.watching import where
 
 EARLIER, LATER = 3, 2
+_MOST_REASONS = 5
 MOST_COPIES = 200
 
 
@@ -50,6 +56,7 @@ class Card:
     """`votes` is filled only for adjudication. A `blind` post's score and label must stay off the screen.
 
     `answers` are filled in at the start: the agreed ones for a lead who adjudicates, or the reviewer's own.
+    `why` names its watched terms, and its reports and appeals that have no answer yet.
     """
 
     stored: StoredPost
@@ -59,6 +66,7 @@ class Card:
     blind: bool
     unread: str | None
     answers: Answers
+    why: Sequence[str]
 
 
 def cards_for(
@@ -86,6 +94,7 @@ def cards_for(
     decided = [stored.revision_id for stored in posts if ruling or stored.reviews]
     history = decisions_on(db, queue.dataset, decided) if decided else {}
     copies = copies_of(db, queue, requester, [stored.post.copy_key for stored in posts], MOST_COPIES + 1)
+    reasons = why_queued(source, revision_ids)
     cards = []
     for row_id, stored, context in zip(row_ids, posts, context_for(source, posts), strict=True):
         if row_id not in blind:
@@ -95,8 +104,27 @@ def cards_for(
         made, note = history.get(stored.revision_id, []), unread.get(stored.revision_id)
         votes = _positions(made) if ruling else []
         answers = stored.post.answers if ruling else answers_of(requester.reviewer, made)
-        cards.append(Card(stored, others[:MOST_COPIES], votes, context, row_id in blind, note, answers))
+        why = [] if row_id in blind else reasons[stored.revision_id]
+        cards.append(Card(stored, others[:MOST_COPIES], votes, context, row_id in blind, note, answers, why))
     return cards
+
+
+def why_queued(source: Posts, revision_ids: Collection[int]) -> dict[int, list[str]]:
+    """By revision id: a line for each watched term, and for the reports and appeals with no answer yet."""
+    matches = matches_on(source.db, revision_ids)
+    complaints = unanswered_on(source.db, source.dataset, revision_ids)
+    return {at: _why(matches.get(at, {}), complaints.get(at, [])) for at in revision_ids}
+
+
+def _why(matches: dict[str, set[bool]], complaints: list[Complaint]) -> list[str]:
+    lines = [f"Watched term “{term}” {where(places)}." for term, places in matches.items()]
+    said = Counter((each.kind, each.reason) for each in complaints)
+    for (kind, reason), count in said.most_common(_MOST_REASONS):
+        what = f"A user's {kind}" if count == 1 else f"{count:,} {kind}s by users"
+        lines.append(f"{what}: “{reason}”" if reason else f"{what}, with no reason given.")
+    if len(said) > _MOST_REASONS:
+        lines.append(f"Further reasons that are not shown: {len(said) - _MOST_REASONS:,}.")
+    return lines
 
 
 def _positions(history: list[Decision]) -> list[Decision]:

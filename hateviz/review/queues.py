@@ -21,8 +21,9 @@ from hateviz.models.store.catalogue import saved_thresholds
 from hateviz.review.store import queues as store
 from hateviz.review.store.eligibility import Requester
 from hateviz.review.store.queue_search import count_left, find_next, waiting_since
-from hateviz.review.store.queues import AUDIT, BY_SCORE, Order, Queue
+from hateviz.review.store.queues import AUDIT, BY_SCORE, REPORTS, WATCHED, Order, Queue
 from hateviz.review.store.team import post_ids_of
+from hateviz.review.watching import search_all
 
 BUILT_IN = {
     "highest": "Highest score first",
@@ -31,6 +32,8 @@ BUILT_IN = {
     "suspects": "Suspect labels",
     "disagree": "Two models disagree",
     AUDIT: "Random audit sample",
+    WATCHED: "Watched terms",
+    REPORTS: "Reports and appeals",
     "disputes": "Disputes and escalations",
     "all": "All posts",
 }
@@ -42,6 +45,8 @@ _ABOUT = {
     "uncertain": "The posts that {model} scores nearest its threshold come first.",
     "disagree": "Posts that one of {model} and {other} flags, and the other passes.",
     AUDIT: "Posts drawn by chance and shown without score or label. More are drawn as you go.",
+    WATCHED: "Posts that hold a watched term, whatever their score.",
+    REPORTS: "Posts that users reported or appealed. You get none that you have decided before.",
 }
 
 
@@ -79,6 +84,11 @@ def backlog(workspace: OpenWorkspace, queue: Queue) -> str:
         return f"{stop} No post is waiting."
     left = count_left(workspace.db, queue, Requester(""))
     return f"{stop} Posts waiting: {left:,}, the oldest for {_in_words(now() - since)}."
+
+
+def count_waiting(workspace: OpenWorkspace, dataset: Dataset, name: str) -> int:
+    """The posts that wait in a queue that needs no model, such as `WATCHED` or `REPORTS`."""
+    return count_left(workspace.db, open_queue(workspace, dataset, name), Requester(""))
 
 
 def models_of(which: PostFilter, order: Order) -> list[str]:
@@ -135,7 +145,7 @@ def remove_queue(workspace: OpenWorkspace, dataset: Dataset, name: str) -> None:
 
 def set_overlap(workspace: OpenWorkspace, dataset: Dataset, name: str, reviews: int, share: float) -> None:
     """Ask for `reviews` votes on `share` of a queue's posts."""
-    if name == "disputes" or name not in queue_titles(workspace, dataset):
+    if name in ("disputes", REPORTS) or name not in queue_titles(workspace, dataset):
         raise BadInputError(f"Overlap cannot be set for the queue {name!r}.")
     if not (1 <= reviews <= MOST_REVIEWS and 0 <= share <= 1):
         raise BadInputError(f"Overlap needs 1 to {MOST_REVIEWS} reviews, and a share between 0 and 1.")
@@ -158,6 +168,8 @@ def next_in_queue(
     if name == AUDIT:
         score_for_audit(workspace, source, progress)
         return waiting_audit(workspace, source, most)[:most]
+    if name == WATCHED:
+        search_all(workspace, dataset, progress)
     if name in NEED_A_MODEL:
         model = model or active_model(workspace).name
     queue = open_queue(workspace, source.dataset, name, model, other)
@@ -202,6 +214,10 @@ def _built_in(dataset: Dataset, name: str, model: str | None, other: str | None)
             return replace(queue, which=PostFilter(model=model, other_model=other, disagree=True))
         case "suspects":
             return replace(queue, order="suspect")
+        case "watched":
+            return replace(queue, order="watched")
+        case "reports":
+            return replace(queue, order="reported", finish="answer")
         case "disputes":
             return replace(queue, finish="ruling")
     return queue

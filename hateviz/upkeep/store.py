@@ -30,11 +30,13 @@ from hateviz.database.tables.posts import (
     revisions,
     tombstones,
 )
+from hateviz.database.tables.queues import complaints, term_matches
 from hateviz.database.tables.review import accounts
 from hateviz.promotion.store import forget_cases
 
 _BATCH = 2000
 TABLES_WITH_CONTENT = [table.name for table in (revisions, near_keys, posts, findings, score_notes, cases)]
+TABLES_WITH_CONTENT += [complaints.name, term_matches.name]
 _LOCK_NOT_AVAILABLE = "55P03"
 _OLDER_TRANSACTIONS = text(
     "SELECT count(*) FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND ("
@@ -179,8 +181,9 @@ def erase(db: Database, dataset: Dataset, post_id: str, by: str, reason: str) ->
         connection.execute(update(revisions).where(its).values(text="", photo=None, copy_key=None))
         gone = {"removed_in": 0, "meta": {}, "notes": {}, "has_photo": False, "author": None}
         connection.execute(update(posts).where(posts.c.revision_id.in_(ids)).values(gone))
-        for table in (suspects, near_copies, near_keys):
+        for table in (suspects, near_copies, near_keys, term_matches):
             connection.execute(delete(table).where(table.c.revision_id.in_(ids)))
+        connection.execute(delete(complaints).where(complaints.c.position.in_(ids)))
         # Findings quote words from posts.
         connection.execute(delete(findings).where(findings.c.dataset_id == dataset.id))
         connection.execute(delete(awaiting_scores).where(awaiting_scores.c.revision_id.in_(ids)))

@@ -74,7 +74,7 @@ class Desk:
             "head": self.head,
             "blind": card.blind,
             "photo": post.photo.digest if post.photo else None,
-            "notes": [self._text(note) for note in (*stored.notes.values(), card.unread) if note],
+            "notes": [self._text(note) for note in (*card.why, *stored.notes.values(), card.unread) if note],
             "fields": [self._text(f"{name}: {value}"[:300]) for name, value in self._fields(post)],
             "parent": parent,
             "earlier": [self._other(each.post) for each in context.earlier],

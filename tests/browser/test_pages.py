@@ -41,7 +41,7 @@ VIEWS = {
         "order=highest",
         *(f"post=markup&why={why}" for why in ("grid", "depth", "photo", "if", "near")),
     ],
-    "review": ["queue=all", "queue=highest"],
+    "review": ["queue=all", "queue=highest", "queue=watched", "queue=reports"],
     "analyse": ["beside=twin", "view=curves&beside=twin", "view=thresholds", "view=inside", "view=photo"],
     "slices": ["split=train", "view=identity", "view=columns", "view=tags", "view=saved"],
     "health": ["", "view=suspects"],

@@ -15,6 +15,7 @@ from hateviz.database.schemes import withdraw_questions
 from hateviz.database.tables.audit import audit_posts, audit_strata
 from hateviz.database.tables.models import findings, models, scores
 from hateviz.database.tables.posts import datasets, imports, posts, revisions, tombstones
+from hateviz.database.tables.queues import watched_terms
 from hateviz.database.tables.review import decisions, leases
 
 
@@ -78,7 +79,13 @@ def undo_import(db: Database, dataset: Dataset, agreed: int) -> None:
         withdraw_questions(connection, dataset.id, started)
         if not head:  # Otherwise they stay, and show as out of date if they saw this import.
             connection.execute(delete(findings).filter_by(dataset_id=dataset.id))
-        _leave_audit(connection, dataset, its)
+        kept = revisions.c.dataset_id == dataset.id, revisions.c.import_id <= head
+        last = connection.scalar(select(func.max(revisions.c.id)).where(*kept)) or 0
+        _leave_audit(connection, dataset, its, last)
+        # SQLite gives the ids of removed revisions again, and those posts must be searched too.
+        for mark in watched_terms.c["texts_to", "photos_to"]:
+            beyond = update(watched_terms).filter_by(dataset_id=dataset.id).where(mark > last)
+            connection.execute(beyond.values({mark: last}))
         written = select(posts.c.revision_id).where(visible(dataset), posts.c.added_in == dataset.head)
         note_changes(connection, ChangeAction.UNDO_IMPORT, revisions.c.id.in_(written))
 
@@ -156,12 +163,9 @@ def _check_agreed(connection: Connection, its: ColumnElement[bool], agreed: int)
         )
 
 
-def _leave_audit(connection: Connection, dataset: Dataset, its: ColumnElement[bool]) -> None:
+def _leave_audit(connection: Connection, dataset: Dataset, its: ColumnElement[bool], last: int) -> None:
     """Those in line are a random part of their stratum, so it shrinks by the share of them that leaves."""
     leaving = audit_posts.c.position.in_(select(revisions.c.id).where(its))
-    last = (
-        connection.scalar(select(func.max(revisions.c.id)).filter_by(dataset_id=dataset.id).where(~its)) or 0
-    )
     counts = select(audit_posts.c.stratum_id, func.count(), func.count().filter(~leaving))
     for stratum, had, left in connection.execute(
         counts.filter_by(dataset_id=dataset.id).group_by(audit_posts.c.stratum_id)

@@ -4,16 +4,30 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Integer, and_, case, exists, func, literal, or_, select, true
+from sqlalchemy import (
+    ColumnElement,
+    FromClause,
+    Integer,
+    and_,
+    case,
+    exists,
+    func,
+    literal,
+    or_,
+    select,
+    true,
+)
 
 from hateviz.audit.store import counts_for_audit
+from hateviz.core.complaints import UNANSWERED
 from hateviz.core.posts import Action
 from hateviz.database.decisions import published, stands
 from hateviz.database.posts.datasets import Dataset
 from hateviz.database.tables.audit import audit_posts
 from hateviz.database.tables.posts import posts
+from hateviz.database.tables.queues import complaints, term_matches, watched_terms
 from hateviz.database.tables.review import NEEDS_A_LEAD, decisions, leases
-from hateviz.review.store.queues import AUDIT, Queue
+from hateviz.review.store.queues import AUDIT, WATCHED, Queue
 
 LEASE = timedelta(minutes=5)
 # A tab renews its leases every ten seconds. After this long without, its reviewer's other tabs may take them.
@@ -21,6 +35,7 @@ SILENCE = timedelta(seconds=30)
 
 Condition = ColumnElement[bool]
 _made, _later = decisions.alias("made"), decisions.alias("later")
+_versions, _complaints, _matches = posts.alias(), complaints.alias(), term_matches.alias()
 _SPREAD, _RANGE = 2654435761, 2**32
 
 
@@ -63,6 +78,12 @@ def in_audit_sample() -> Condition:
     return exists().where(audit_posts.c.position == posts.c.position, audit_posts.c.held_out).correlate(posts)
 
 
+def awaits_a_reviewer(rows: FromClause) -> Condition:
+    """For a post's complaints. One that went to a lead comes back if an edit has ended the post's dispute."""
+    with_a_lead = or_(posts.c.disputed, posts.c.escalated, posts.c.flagged)
+    return and_(rows.c.status.in_(UNANSWERED), or_(rows.c.status == "open", ~with_a_lead))
+
+
 def passes(queue: Queue) -> list[str]:
     """The actions that only put a post off. A dispute that a lead is unsure of still needs a ruling."""
     return [Action.SKIP.value] + ([Action.UNSURE.value] if queue.finish == "ruling" else [])
@@ -80,6 +101,9 @@ def _live_lease(moment: datetime) -> Condition:
 def _unsettled(queue: Queue) -> Condition:
     if queue.finish == "ruling":
         return and_(NEEDS_A_LEAD)
+    if queue.finish == "answer":
+        waiting = _complaints.c.position == posts.c.position, awaits_a_reviewer(_complaints)
+        return exists().where(*waiting).correlate(posts)
     if queue.finish in ("own", "blind"):
         escalated_here = exists().where(_in_force(queue), _made.c.action == Action.ESCALATE.value)
         return or_(~posts.c.escalated, ~escalated_here.correlate(posts))
@@ -102,7 +126,7 @@ def _dealt_with(queue: Queue, requester: Requester) -> Condition:
 
 def _votes(queue: Queue) -> ColumnElement[Any]:
     """Standing votes made in this workspace. Those that came in a file do not finish a post."""
-    if queue.finish == "ruling":
+    if queue.finish in ("ruling", "answer"):
         return literal(0, Integer)
     withdrawn = exists().where(
         _later.c.revision_id == _made.c.revision_id,
@@ -135,5 +159,18 @@ def _in_force(queue: Queue, *also: Condition) -> Condition:
     elif queue.made_at:
         # A post of the audit sample is decided in the sample's name, whichever queue it comes up in.
         here |= (_made.c.queue == AUDIT) & (_made.c.received_at > queue.made_at)
-    same_post = _made.c.revision_id == posts.c.revision_id
+    same_post: Condition = _made.c.revision_id == posts.c.revision_id
+    if queue.name == WATCHED:
+        # Whoever passed the post before its term was known may have missed the meaning.
+        known = exists().where(
+            _matches.c.revision_id == _made.c.revision_id,
+            _matches.c.term_id == watched_terms.c.id,
+            watched_terms.c.added_at < _made.c.received_at,
+        )
+        here = or_(_made.c.queue == WATCHED, _made.c.label == 1, known.correlate(_made))
+    elif queue.finish == "answer":
+        # Whoever has decided the post, in any queue and before any edit, may not hear the complaint.
+        here |= _made.c.action != Action.SKIP.value
+        its = _versions.c.dataset_id == queue.dataset.id, _versions.c.position == posts.c.position
+        same_post = _made.c.revision_id.in_(select(_versions.c.revision_id).where(*its).correlate(posts))
     return and_(same_post, or_(here, *also), published(queue.dataset, _made), stands(_made))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, func, select, true
+from sqlalchemy import ColumnElement, Connection, Select, and_, exists, func, select, true, tuple_
 
 from hateviz.database.columns import now
 from hateviz.database.decisions import stands
@@ -14,12 +14,14 @@ from hateviz.database.posts.matching import Matching, matching, without_idle_mod
 from hateviz.database.tables.audit import audit_posts
 from hateviz.database.tables.models import scores, suspects
 from hateviz.database.tables.posts import imports, posts, revisions, selected_posts
+from hateviz.database.tables.queues import complaints, term_matches
 from hateviz.database.tables.review import decisions, leases
 from hateviz.review.store.eligibility import (
     Condition,
     Requester,
     alive,
     available,
+    awaits_a_reviewer,
     in_audit_sample,
     in_other_tab,
     in_share,
@@ -127,7 +129,7 @@ def count_left(db: Database, queue: Queue, requester: Requester) -> int:
     """Posts that the queue still wants from this reviewer, held by others or not."""
     with db.read() as connection:
         members = _members(connection, queue)
-        if queue.finish == "ruling":
+        if queue.finish == "ruling" or queue.order in ("watched", "reported"):
             waiting = members.select(func.count()).where(wanted(queue, requester))
             return int(connection.execute(waiting).scalar_one())
         # Only a post with a decision can be finished, so the costly condition runs on those alone.
@@ -212,11 +214,42 @@ def _members(connection: Connection, queue: Queue, *, in_order: bool = False) ->
         source = found.source.join(audit_posts, audit_posts.c.position == posts.c.position)
         drawn = audit_posts.c.dataset_id == queue.dataset.id, audit_posts.c.held_out.is_(true())
         return Matching(source, (*found.conditions, *drawn), found.label)
+    if queue.order == "watched":
+        return Matching(posts.join(term_matches, _first_match(queue)), (alive(queue.dataset),), found.label)
+    if queue.order == "reported":
+        return Matching(posts.join(complaints, _first_complaint(queue)), found.conditions, found.label)
     if queue.order != "suspect":
         return found
     source = found.source.join(suspects, suspects.c.revision_id == posts.c.revision_id)
     doubts = suspects.c.dataset_id == queue.dataset.id, suspects.c.suggested != suspects.c.label
     return Matching(source, (*found.conditions, *doubts), found.label)
+
+
+def _first_match(queue: Queue) -> Condition:
+    """Joins each post to only one of its matches."""
+    other = term_matches.alias()
+    earlier = tuple_(*other.c["term_id", "in_photo"]) < tuple_(*term_matches.c["term_id", "in_photo"])
+    return and_(
+        term_matches.c.dataset_id == queue.dataset.id,
+        term_matches.c.revision_id == posts.c.revision_id,
+        ~exists().where(other.c.revision_id == term_matches.c.revision_id, earlier).correlate(term_matches),
+    )
+
+
+def _first_complaint(queue: Queue) -> Condition:
+    """Joins each post to the complaint that has waited longest."""
+    other = complaints.alias()
+    earlier = (
+        other.c.position == complaints.c.position,
+        other.c.id < complaints.c.id,
+        awaits_a_reviewer(other),
+    )
+    return and_(
+        complaints.c.dataset_id == queue.dataset.id,
+        complaints.c.position == posts.c.position,
+        awaits_a_reviewer(complaints),
+        ~exists().where(*earlier).correlate(complaints, posts),
+    )
 
 
 def _among_few(members: Matching, queue: Queue) -> Select[Any]:
@@ -235,6 +268,10 @@ def _streams(members: Matching, queue: Queue) -> list[_IndexScan]:
         return [_IndexScan(query, suspects.c.score, -1)]
     if queue.order == "audit":
         return [_IndexScan(query, audit_posts.c.rank)]
+    if queue.order == "watched":
+        return [_IndexScan(query, term_matches.c.revision_id)]
+    if queue.order == "reported":
+        return [_IndexScan(query, complaints.c.id)]
     if queue.order == "selection":
         chosen = (
             selected_posts.c.selection_id == queue.which.selection,

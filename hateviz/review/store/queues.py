@@ -13,12 +13,23 @@ from hateviz.database.posts.datasets import Dataset
 from hateviz.database.tables.models import findings, suspects
 from hateviz.database.tables.review import queues
 
-Order = Literal["position", "highest", "lowest", "wrong", "uncertain", "suspect", "selection", "audit"]
+Order = Literal[
+    "position",
+    "highest",
+    "lowest",
+    "wrong",
+    "uncertain",
+    "suspect",
+    "selection",
+    "audit",
+    "watched",
+    "reported",
+]
 # Which earlier decisions finish a post: those from any queue, those from this one, those that no model
-# swayed, or a lead's ruling.
-Finish = Literal["any", "own", "blind", "ruling"]
+# swayed, a lead's ruling, or those that answer the post's reports and appeals.
+Finish = Literal["any", "own", "blind", "ruling", "answer"]
 BY_SCORE = ("highest", "lowest", "wrong", "uncertain")
-AUDIT = "audit"
+AUDIT, WATCHED, REPORTS = "audit", "watched", "reports"
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Column, Select, bindparam, func, insert, select, union_all
+from sqlalchemy import Column, Select, bindparam, exists, func, insert, select, union_all
 
 from hateviz.core.label_rules import standing_votes
 from hateviz.core.posts import Decision
@@ -17,7 +17,7 @@ from hateviz.database.engine import Database, upsert
 from hateviz.database.posts.datasets import Dataset
 from hateviz.database.posts.reading import Posts
 from hateviz.database.tables.posts import datasets, posts, revisions
-from hateviz.database.tables.review import check_answers, decisions, desk_settings, guidelines
+from hateviz.database.tables.review import check_answers, decisions, desk_settings, guidelines, spellings
 from hateviz.review.store.eligibility import alive
 
 _AUTHORS = union_all(
@@ -124,6 +124,17 @@ def reviewers_of(source: Posts) -> list[str]:
     query = select(decisions.c.reviewer).where(decisions.c.dataset_id == source.dataset.id).distinct()
     with source.db.read() as connection:
         return sorted(connection.scalars(query), key=str.casefold)
+
+
+def active_reviewers(source: Posts) -> set[str]:
+    """Everyone who has made a decision in the data set, and not only in an imported file."""
+    made = exists().where(
+        decisions.c.dataset_id == source.dataset.id,
+        decisions.c.reviewer == spellings.c.name,
+        decisions.c.import_id.is_(None),
+    )
+    with source.db.read() as connection:
+        return set(connection.scalars(select(spellings.c.name).where(made)))
 
 
 def shared_histories(source: Posts) -> Iterator[tuple[int, str, list[Decision]]]:

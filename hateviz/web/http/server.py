@@ -21,11 +21,12 @@ from hateviz.core.errors import HatevizError
 from hateviz.datasets.demo import DEMO, add_demo_if_empty
 from hateviz.datasets.staging import sweep_staged
 from hateviz.live.scoring import arrival_scorer
+from hateviz.live.watching import arrival_watcher
 from hateviz.models.catalogue import STARTER
 from hateviz.models.inference import stop_inference_process, use_inference_process
 from hateviz.models.scoring import count_unscored, start_scoring
 from hateviz.web.context import workspace
-from hateviz.web.http import files, review, scoring, sign_in, stream, tagging
+from hateviz.web.http import complaints, files, review, scoring, sign_in, stream, tagging
 from hateviz.web.http.routing import answer_error
 
 
@@ -54,7 +55,15 @@ async def health() -> dict[str, str]:
 
 
 _own = list(api.routes)
-for _router in (sign_in.router, files.router, review.router, tagging.router, scoring.router, stream.router):
+for _router in (
+    sign_in.router,
+    files.router,
+    review.router,
+    tagging.router,
+    scoring.router,
+    stream.router,
+    complaints.router,
+):
     # The guard checks the token. This puts it in the description.
     api.include_router(_router, dependencies=[Security(HTTPBearer(scheme_name="token", auto_error=False))])
     _own += _router.routes
@@ -79,10 +88,12 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
     print(f"Its workspace is {workspace().folder}. Ctrl+C stops it.", flush=True)
     use_inference_process()
     arrival_scorer.start(workspace())
+    arrival_watcher.start(workspace())
     # scikit-learn takes seconds to import, which the first visit to Analyse would otherwise wait for.
     threading.Thread(target=import_module, args=("sklearn.preprocessing",), daemon=True).start()
     try:
         yield
     finally:
         arrival_scorer.stop()
+        arrival_watcher.stop()
         stop_inference_process()

@@ -22,6 +22,7 @@ from hateviz.live.store import Changed
 from hateviz.models.explaining import check_post
 from hateviz.web.context import workspace
 from hateviz.web.http.batching import Batcher
+from hateviz.web.http.complaints import FedComplaint
 from hateviz.web.http.identity import LEADS_ONLY
 from hateviz.web.http.routing import MOST_BYTES, new_router, validated
 from hateviz.web.http.scoring import IMAGE, read_image
@@ -98,6 +99,7 @@ class FedDecision(BaseModel):
     adjudicated: bool = False
     disputed: bool = False
     purged: bool = Field(default=False, description="The post has left, by a purge or an undone import.")
+    complaints: list[FedComplaint] = Field(default=[], description="Reports and appeals whose status it set.")
 
 
 class Feed(BaseModel):
@@ -134,6 +136,7 @@ def decisions(
             fields["revision"] = stored.revision if stored else 0
         else:
             fields |= asdict(each.decision) | as_fields(each.decision.answers) | {"revision": each.revision}
+            fields["complaints"] = page.complaints.get(each.decision.id, [])
         if stored:
             fields |= {"current_label": stored.post.label, **as_fields(stored.post.answers, "current_")}
             fields |= {"adjudicated": stored.adjudicated, "disputed": stored.disputed}

@@ -19,10 +19,11 @@ from hateviz.datasets.editing import edit_text, unmasked
 from hateviz.reports import markup
 from hateviz.reports.html import inline
 from hateviz.review import labelling
-from hateviz.review.cards import context_for
+from hateviz.review.cards import context_for, why_queued
 from hateviz.review.checks import mark_checks
 from hateviz.review.schemes import scheme_of
 from hateviz.review.store.checks import check_labels
+from hateviz.review.store.complaints import unanswered_on
 from hateviz.upkeep.store import tombstone_of
 from hateviz.web.context import workspace
 from hateviz.web.widgets import components, messages, post_list, visitor
@@ -44,6 +45,8 @@ def post_page(source: Posts, model: StoredModel, post_id: str) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         _content(stored, model)
+        for line in why_queued(source, [stored.revision_id])[stored.revision_id]:
+            messages.info(visitor.shown(line))
         if post.photo:
             components.photo(post.photo, "post_photo", 300)
         elif stored.post.photo:
@@ -104,9 +107,10 @@ def _label(source: Posts, stored: StoredPost, model: StoredModel) -> None:
     post, dataset = stored.post, source.dataset
     key = f"{dataset.id}_{stored.revision_id}"
     scheme, form = scheme_of(source), st.container()
+    contested = stored.escalated or bool(unanswered_on(source.db, dataset, [stored.revision_id]))
     ruling = (
         person.may(Role.LEAD)
-        and (stored.reviews > 1 or stored.adjudicated or stored.escalated)
+        and (stored.reviews > 1 or stored.adjudicated or contested)
         and st.toggle("Adjudicate", key=f"ruling_{key}", help="Your label stands, whatever the votes say.")
     )
     with form:

@@ -10,10 +10,16 @@ from hateviz.database.models import StoredModel
 from hateviz.database.posts.reading import Posts
 from hateviz.models.catalogue import active_model, get_model, offered_models, profile_of
 from hateviz.review import queues, team
-from hateviz.review.store.queues import Queue
+from hateviz.review.complaints import decided_by_everyone
+from hateviz.review.store.complaints import longest_waiting
+from hateviz.review.store.queues import REPORTS, WATCHED, Queue
+from hateviz.review.store.terms import terms_of
 from hateviz.web.context import workspace
 from hateviz.web.views.goals import goal_form
-from hateviz.web.widgets import confirm, jobs, messages, url, visitor
+from hateviz.web.views.term_editor import term_editor
+from hateviz.web.widgets import confirm, jobs, messages, place, url, visitor
+
+_LOOKED_AT = 100
 
 
 def queue_bar(source: Posts, model: StoredModel, person: Person) -> tuple[Queue, str]:
@@ -52,6 +58,15 @@ def queue_bar(source: Posts, model: StoredModel, person: Person) -> tuple[Queue,
     elif name == "highest":
         with second:
             _backlog(queue)
+    elif name == WATCHED and lead:
+        with second:
+            editing = not terms_of(source.db, dataset) or url.toggle("Edit the terms", "terms")
+        if editing:
+            term_editor(source, person)
+            st.stop()
+    elif name == REPORTS:
+        with second:
+            _complaints(queue, lead)
     elif name != "disagree":
         with second:
             messages.note(queues.about(queue))
@@ -73,6 +88,20 @@ def _backlog(queue: Queue) -> None:
     dataset = workspace().posts(queue.dataset.name).dataset
     current = queues.open_queue(workspace(), dataset, queue.name, queue.which.model)
     messages.notes([queues.about(current), queues.backlog(workspace(), current)])
+
+
+@st.fragment(run_every=60)
+def _complaints(queue: Queue, lead: bool) -> None:
+    source = workspace().posts(queue.dataset.name)
+    waiting = queues.count_waiting(workspace(), source.dataset, REPORTS)
+    messages.notes([queues.about(queue), f"Posts waiting: {waiting:,}."])
+    if stuck := decided_by_everyone(source, longest_waiting(source.db, source.dataset, _LOOKED_AT)):
+        messages.warning(
+            f"Everyone on the team has already decided {len(stuck):,} of them. "
+            "Only a new reviewer or a lead's ruling can answer those."
+        )
+        if lead:
+            place.link("browse", "Rule on them", icon="gavel", filter=PostFilter(ids=tuple(stuck)).to_text())
 
 
 def _score_before_drawing(source: Posts) -> None:
@@ -106,7 +135,7 @@ def _find_suspects(dataset: str, person: Person) -> None:
 
 
 def _settings(source: Posts, queue: Queue, lead: Person) -> None:
-    if queue.finish == "ruling":
+    if queue.finish in ("ruling", "answer"):
         messages.note("This queue has no settings.")
         return
     with st.form(f"overlap_{queue.name}", border=False):

@@ -24,6 +24,10 @@ RANKS = [None, "reviewer", "lead", "admin"]
 OPEN = {"/sign-in", "/sign-out", "/healthz"}
 LEAD = {"/downloads/{token}", "/analyse", "/slices", "/health", "/compare", "/models", "/data", "/team"}
 LEAD |= {f"/api/v1/datasets/{{dataset:path}}/{name}" for name in ("posts", "decisions")}
+COMPLAINTS = {
+    f"/api/v1/datasets/{{dataset:path}}/posts/{{post:path}}/{name}" for name in ("reports", "appeals")
+}
+LEAD |= COMPLAINTS
 LEAD |= {"/overview", "/prevalence", "/api/cases"}
 STREAMLIT = {
     "/": 200,
@@ -42,7 +46,7 @@ ADMITTED = {f"/{name}": 200 for name in SCREENS} | STREAMLIT
 ADMITTED |= {"/sign-in": 200, "/healthz": 200, "/api/me": 200, "/api/v1/openapi.json": 200}
 ADMITTED |= {"/sign-out": 303, f"/{HOME}": 303, "/prevalence": 303}
 # Streamlit refuses an upload that lacks its own token.
-ADMITTED |= {UPLOAD: 403}
+ADMITTED |= {UPLOAD: 403} | dict.fromkeys(COMPLAINTS, 404)
 
 
 def start(folder, roles, command=SERVE):

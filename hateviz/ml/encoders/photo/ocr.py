@@ -35,9 +35,23 @@ def read_lettering(
     if version == 1:
         texts = _cached("lettering|rapidocr|1", _plain_text, photos, progress, cache)
         return [Lettering((" ".join(text.split()),) if text.strip() else ()) for text in texts]
-    space = "|".join(["lettering|rapidocr|2", *(file.name for file in _other_scripts())])
-    found = _cached(space, lambda image: json.dumps(_lines(image)), photos, progress, cache)
-    return [arrange([Line(*line) for line in json.loads(lines or "[]")]) for lines in found]
+    found = _cached(_space(), lambda image: json.dumps(_lines(image)), photos, progress, cache)
+    return [_arranged(lines) for lines in found]
+
+
+def known_lettering(digests: Sequence[str]) -> dict[str, Lettering]:
+    """By digest, for those of these photos that have been read. It runs no OCR."""
+    keys = {store.photo_key(digest): digest for digest in digests}
+    found = store.get(_space(), list(keys)) if keys else {}
+    return {keys[key]: _arranged(lines.decode()) for key, lines in found.items()}
+
+
+def _space() -> str:
+    return "|".join(["lettering|rapidocr|2", *(file.name for file in _other_scripts())])
+
+
+def _arranged(lines: str) -> Lettering:
+    return arrange([Line(*line) for line in json.loads(lines or "[]")])
 
 
 def _cached(

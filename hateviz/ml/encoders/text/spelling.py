@@ -9,7 +9,7 @@ import regex
 from hateviz.core.lazy import confusables, emoji
 
 _LATIN, _OTHER_LETTER = regex.compile(r"\p{Latin}"), regex.compile(r"[\p{Cyrillic}\p{Greek}\p{Armenian}]")
-_LEET = str.maketrans("4@3105$7", "aaeiosst")
+LEET = str.maketrans("4@3105$7", "aaeiosst")
 
 
 def spell(word: str) -> str:
@@ -20,7 +20,12 @@ def spell(word: str) -> str:
         return word
     if emoji.is_emoji(word):
         return emoji.demojize(word, delimiters=("", "")).replace("_", " ")
-    plain = unicodedata.normalize("NFKC", word).replace("’", "'")
+    return unstyled(word)
+
+
+def unstyled(text: str) -> str:
+    """Styled and full-width letters plain, and nothing invisible."""
+    plain = unicodedata.normalize("NFKC", text).replace("’", "'")
     return "".join(letter for letter in plain if unicodedata.category(letter) not in ("Cf", "Cs"))
 
 
@@ -28,7 +33,7 @@ def fold_leet(word: str) -> str:
     """Letters for the digits and signs that stand for them. Numbers and @names stay."""
     if word.isalpha() or word.startswith("@") or not any(map(str.isalpha, word)):
         return word
-    lettered = word.translate(_LEET)
+    lettered = word.translate(LEET)
     return word if any(map(str.isdigit, lettered)) else lettered
 
 

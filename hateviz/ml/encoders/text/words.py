@@ -11,8 +11,8 @@ MAX_WORDS = 1024
 _SHORT = 600
 
 # Scripts written without spaces give one word a character, or one a cluster of letter and marks.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[[\p{{L}}\p{{N}}_]--[{_UNSPACED}\p{{Extended_Pictographic}}]]"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[\p{{L}}\p{{N}}_]--[{UNSPACED}\p{{Extended_Pictographic}}]]"
 _RUN = rf"(?:{_LETTER}(?![\ufe0f\u20e3])[\p{{M}}]*+(?:\p{{Cf}}++(?={_LETTER}))?)++"
 _WORD = regex.compile(
     rf"""
