@@ -13,4 +13,9 @@ def main() -> None:
     shell.run()
 
 
-app = st.App(main, routes=server.ROUTES, middleware=[Middleware(Guard)], lifespan=server.lifespan)
+app = st.App(
+    main,
+    routes=[*server.ROUTES, *server.OTHER_PATHS],
+    middleware=[Middleware(Guard)],
+    lifespan=server.lifespan,
+)

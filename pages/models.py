@@ -1,6 +1,7 @@
-"""List models, retrain, keep the must-pass cases, and add a model from elsewhere."""
+"""List models, retrain, keep the must-pass cases, add a model from elsewhere, and assign attributes."""
 
 from hateviz.web.views.models.adding import add_model
+from hateviz.web.views.models.attributes import attribute_models
 from hateviz.web.views.models.listing import about, listing
 from hateviz.web.views.models.trainer import trainer
 from hateviz.web.widgets import cases, place, url
@@ -14,6 +15,7 @@ view = url.tabs(
         "about": "About the chosen model",
         "cases": "Must-pass cases",
         "load": "Add a model",
+        "attributes": "Perspective and OpenAI",
     },
 )
 if view == "train":
@@ -22,5 +24,7 @@ elif view == "about":
     about(place.model())
 elif view == "cases":
     cases.case_list(place.model())
+elif view == "attributes":
+    attribute_models()
 else:
     add_model()

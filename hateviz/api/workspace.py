@@ -27,6 +27,7 @@ from hateviz.importing.importer import import_posts
 from hateviz.importing.run import ImportResult
 from hateviz.models import catalogue
 from hateviz.models.adding import Added, add_classifier, add_scores
+from hateviz.models.attributes import assign, unassign
 from hateviz.models.explaining import explain_post
 from hateviz.models.scoring import score_dataset
 from hateviz.promotion import cases
@@ -111,6 +112,14 @@ class Workspace:
         Without `force`, a model that is worse, breaks a case or cannot score new posts is refused.
         """
         promote_checked(self._opened, model, self._progress, force=force)
+
+    def assign(self, model: str, attribute: str, *, output: str | None = None) -> None:
+        """Have it answer for an attribute of Perspective or a category of OpenAI."""
+        assign(self._opened, attribute, model, output)
+
+    def unassign(self, attribute: str) -> None:
+        """Leave the attribute with no model, so that it has no score."""
+        unassign(self._opened, attribute)
 
     def add_cases(self, table: Rows, *, images: str | Path | None = None) -> cases.AddedCases:
         """Must-pass cases, from a table of `text`, `label` and optionally `image`."""

@@ -50,7 +50,7 @@ COMMANDS = {
     "scheme": ("review:scheme", "Set the questions that reviewers answer."),
     "checks": ("review:checks", "Choose the posts that check reviewers."),
     "terms": ("terms:terms", "Add, preview, list and remove watched terms."),
-    "model": ("models:models", "List, add, save, promote, roll back and delete models."),
+    "model": ("models:models", "List, add, save, promote, roll back, assign and delete models."),
     "cases": ("promotion:cases", "Keep and check the cases that a model must pass."),
     "user": ("accounts:users", "Manage accounts."),
     "token": ("accounts:tokens", "Manage API tokens for scripts."),

@@ -35,7 +35,7 @@ from hateviz.database.workspace import OpenWorkspace
 from hateviz.formats.writers.scores import check_score_file
 from hateviz.ml.explain.explanation import Explanation, WordReport
 from hateviz.ml.predictors.classifier import is_classifier
-from hateviz.models import adding, catalogue, explaining, scoring
+from hateviz.models import adding, attributes, catalogue, explaining, scoring
 from hateviz.models.deleting import check_deletable, delete_model
 from hateviz.models.ray_engine import RayEngine
 from hateviz.models.store.scores import count_scored, tokens_spent
@@ -43,8 +43,14 @@ from hateviz.promotion.checks import promote_checked
 from hateviz.reports.explanation import steps
 from hateviz.review.team import team_policy
 
-models = typer.Typer(no_args_is_help=True, help="List, add, save, promote, roll back and delete models.")
+models = typer.Typer(
+    no_args_is_help=True, help="List, add, save, promote, roll back, assign and delete models."
+)
 Name = Annotated[str, typer.Argument(help="The model's name.", show_default=False)]
+Attribute = Annotated[
+    str,
+    typer.Argument(help="Perspective's, such as THREAT, or OpenAI's, such as violence.", show_default=False),
+]
 _COLUMNS = {
     "evidence": "evidence",
     "attention": "attention",
@@ -199,6 +205,52 @@ def rollback(home: Home = None) -> None:
     """
     with OpenWorkspace(home) as workspace:
         say(f"{catalogue.roll_back(workspace).name} is active.")
+
+
+@models.command("attributes")
+def list_attributes(as_json: AsJson = False, home: Home = None) -> None:
+    """List the attributes of Perspective and the categories of OpenAI that have a model.
+
+    Example: hateviz model attributes
+    """
+    with OpenWorkspace(home) as workspace:
+        found = attributes.assignments(workspace).values()
+    columns = ("attribute", "model", "output", "threshold")
+    rows = [(each.attribute, each.model.name, each.output, each.threshold) for each in found]
+    if as_json:
+        print_json([dict(zip(columns, row, strict=True)) for row in rows])
+    else:
+        print_rows(columns, [[name, model, output or "", f"{at:.3f}"] for name, model, output, at in rows])
+
+
+@models.command("assign")
+def assign(
+    name: Name,
+    attribute: Attribute,
+    output: Annotated[
+        str | None, typer.Option(help="Classifier: which output. Default: the one that it was added with.")
+    ] = None,
+    home: Home = None,
+) -> None:
+    """Have a model answer the clients of Perspective or of OpenAI for one attribute.
+
+    Example: hateviz model assign toxic-bert THREAT --output threat
+    """
+    with OpenWorkspace(home) as workspace:
+        attributes.assign(workspace, attribute, name, output)
+        used = attributes.assignments(workspace)[attribute].output
+    say(f"{attribute} comes from {f'the output {used} of ' if used else ''}{name}.")
+
+
+@models.command("unassign")
+def unassign(attribute: Attribute, home: Home = None) -> None:
+    """Leave an attribute with no model, so that it has no score.
+
+    Example: hateviz model unassign THREAT
+    """
+    with OpenWorkspace(home) as workspace:
+        attributes.unassign(workspace, attribute)
+    say(f"{attribute} has no model.")
 
 
 @models.command("delete")

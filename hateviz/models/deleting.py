@@ -8,6 +8,7 @@ from hateviz.database.models import StoredModel
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.jobs.running import jobs_under_way
 from hateviz.models import catalogue as models
+from hateviz.models.attributes import attributes_of
 from hateviz.models.store.catalogue import mentions_of, remove_model
 
 
@@ -22,6 +23,7 @@ def reasons_to_keep(workspace: OpenWorkspace, model: StoredModel) -> list[str]:
             if models.parent_of(workspace, other) == model:
                 reasons.append(f"{other.name} was continued from it")
     reasons += [f"{what} uses it" for what in mentions_of(workspace.db, model)]
+    reasons += [f"it is assigned to {name}" for name in attributes_of(workspace, model)]
     for job in jobs_under_way(workspace):
         if model.name in (job.live.get("model"), *map(job.arguments["kwargs"].get, ("model", "rival"))):
             reasons.append(f"the job {job.title!r} uses it")

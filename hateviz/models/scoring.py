@@ -1,6 +1,6 @@
 """Score a data set's posts and store the scores."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -185,11 +185,23 @@ def stored_prediction(workspace: OpenWorkspace, model: StoredModel, post: Post) 
     """The score that the model already gave to this text and photo, if any."""
     if (revision := revision_scored(workspace.db, model, post)) is None:
         return None
-    reason, unread = (
-        notes_of(workspace.db, model, kind, [revision]).get(revision) for kind in (Note.REASON, Note.UNREAD)
+    return stored_predictions(workspace, model, [revision])[revision]
+
+
+def stored_predictions(
+    workspace: OpenWorkspace, model: StoredModel, revision_ids: Collection[int]
+) -> dict[int, Prediction]:
+    """One for each revision. It is empty where the model has yet to see the post."""
+    scores = scores_of(workspace.db, model, revision_ids)
+    errors, reasons, unread = (
+        notes_of(workspace.db, model, kind, revision_ids) for kind in (Note.ERROR, Note.REASON, Note.UNREAD)
     )
-    score = scores_of(workspace.db, model, [revision])[revision]
-    return Prediction(replace(score, unread=unread), reason=reason or "")
+    return {
+        at: Prediction(replace(scores[at], unread=unread.get(at)), reason=reasons.get(at, ""))
+        if at in scores
+        else Prediction(error=errors.get(at, ""))
+        for at in revision_ids
+    }
 
 
 def count_tokens(workspace: OpenWorkspace, model: StoredModel, found: Sequence[Prediction]) -> None:

@@ -16,6 +16,7 @@ from hateviz.core.filters import PostFilter
 from hateviz.core.posts import Post
 from hateviz.core.roles import Role
 from hateviz.database.workspace import OpenWorkspace
+from hateviz.models.adding import add_endpoint
 from hateviz.models.catalogue import add_checkpoint, promote
 from tests.browser.driving import PASSWORD, PATIENCE_MS, all_saved, decide, on_screen, press, sign_in, visit
 from tests.serving import Server, free_port
@@ -34,6 +35,7 @@ def nginx(folder, server):
     for given, ours in {
         "listen 443": f"listen 127.0.0.1:{port}",
         "/etc/ssl": str(folder),
+        "/var/log/nginx": str(folder),
         "127.0.0.1:8501": f"127.0.0.1:{server.port}",
     }.items():
         assert given in block
@@ -47,7 +49,7 @@ def nginx(folder, server):
     )
     (folder / "nginx.conf").write_text(
         f"daemon off; master_process off; pid {folder}/nginx.pid; events {{}}\n"
-        f"http {{ access_log off; {paths}\n{block}}}"
+        f"http {{ access_log {folder}/access.log; error_log {folder}/error.log; {paths}\n{block}}}"
     )
 
     def listens():
@@ -102,6 +104,31 @@ def test_a_reviewer_signs_in_and_decides_behind_nginx_with_tls(workspace, new_ta
         with httpx.Client(base_url=url, verify=False, trust_env=False, timeout=120) as client:
             answers = [client.get("/healthz", headers={"host": host}) for host in (HOST, "other.test")]
         assert [answer.status_code for answer in answers] == [200, 403]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not (NGINX and shutil.which("openssl")), reason="nginx or openssl is absent")
+def test_behind_nginx_a_key_in_the_address_works_and_reaches_no_log(workspace, endpoint, tmp_path):
+    put(workspace, [Post("a", "text")])
+    promote(workspace, add_endpoint(workspace, endpoint.url, "judge", "No hate.").model.name)
+    add_account(workspace, "Ana", Role.REVIEWER, PASSWORD)
+    token, path = add_token(workspace, "Ana", "forum"), "v1alpha1/comments:analyze"
+    body = {"comment": {"text": "vermin"}, "requestedAttributes": {"IDENTITY_ATTACK": {}}}
+    with (
+        Server(workspace.folder) as server,
+        nginx(tmp_path, server) as port,
+        httpx.Client(params={"key": token}, verify=False, trust_env=False, timeout=120) as client,
+    ):
+        root = f"https://127.0.0.1:{port}/"
+        assert client.get(f"{root}$discovery/rest").json()["rootUrl"] == root
+        assert "attributeScores" in client.post(root + path, json=body).json()
+        assert client.post(root.replace("https", "http") + path, json=body).status_code == 400
+        # nginx quotes a request in its error log when the app is away.
+        server.kill()
+        for each in (path, "$discovery/rest", "v1/moderations"):
+            assert client.post(root + each, json=body).status_code == 502
+    logs = "".join(file.read_text() for file in tmp_path.glob("*.log"))
+    assert (path in logs, token in logs) == (True, False)
 
 
 def test_two_app_processes_on_one_postgresql_act_as_one(postgres_url, checkpoint, new_tab, tmp_path):

@@ -46,7 +46,7 @@ VIEWS = {
     "slices": ["split=train", "view=identity", "view=columns", "view=tags", "view=saved"],
     "health": ["", "view=suspects"],
     "compare": ["old=twin"],
-    "models": ["", "view=about", "view=cases", "view=load"],
+    "models": ["", "view=about", "view=cases", "view=load", "view=attributes"],
     "data": ["", "view=public", "view=export", "view=sets"],
     "team": ["", "view=guidelines", "view=scheme", "view=withdraw", "view=words", "view=accounts"],
     "account": [""],

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from hateviz.core.errors import BadInputError, DownloadError, NotFoundError
 from hateviz.core.lazy import huggingface_hub
@@ -43,6 +43,17 @@ class ClassifierRecord(ModelRecord):
     hub_files: tuple[str, ...] = ()
     files: dict[str, str]
 
+    @property
+    def weights(self) -> str:
+        """The same for records that differ only in their output."""
+        return self.model_dump_json(exclude={"output", "column"})
+
+    def outputs(self, folder: Path) -> dict[str, int]:
+        """The column of each output, by name. `folder` is the record's own."""
+        if self.revision:
+            folder = _fetch(self.source, self.revision, [CONFIG_FILE], silent)
+        return _columns_in(json.loads((folder / CONFIG_FILE).read_bytes()))
+
 
 class HubClassifier:
     """Its weights are fetched and loaded when the first post needs them."""
@@ -65,9 +76,16 @@ class HubClassifier:
     def predict(
         self, posts: Sequence[Post], progress: Progress = silent, *, cache: bool = True
     ) -> list[Prediction]:
+        return [own for (own,) in self.predict_columns(posts, [self._record.column], progress)]
+
+    def predict_columns(
+        self, posts: Sequence[Post], columns: Sequence[int], progress: Progress = silent
+    ) -> list[list[Prediction]]:
+        """For each post, one prediction for each of these outputs, all from one pass."""
         texts = [post.text for post in posts if post.text.strip()]
         scores = iter(self.net(progress).scores(texts, progress) if texts else ())
-        return [Prediction(Score(next(scores))) if post.text.strip() else no_text() for post in posts]
+        rows = (next(scores) if post.text.strip() else None for post in posts)
+        return [[Prediction(Score(row[at])) if row else no_text() for at in columns] for row in rows]
 
 
 def is_classifier(source: str) -> bool:
@@ -112,8 +130,7 @@ def _read_outputs(name: str, path: Path, output: str | None) -> tuple[str, int, 
     """The head is the one that transformers' own pipeline applies."""
     try:
         config = json.loads(path.read_bytes())
-        unnamed = {column: f"LABEL_{column}" for column in range(config.get("num_labels", 2))}
-        columns = {str(label): int(at) for at, label in (config.get("id2label") or unnamed).items()}
+        columns = _columns_in(config)
     except (ValueError, AttributeError, TypeError) as error:
         raise BadInputError(f"The {CONFIG_FILE} of {name} cannot be read: {error}.") from None
     if not any(each.endswith("ForSequenceClassification") for each in config.get("architectures") or ()):
@@ -126,6 +143,11 @@ def _read_outputs(name: str, path: Path, output: str | None) -> tuple[str, int, 
     problem = config.get("problem_type")
     head: Head = "sigmoid" if problem == "multi_label_classification" or len(columns) == 1 else "softmax"
     return output, columns[output], None if problem == "regression" else head
+
+
+def _columns_in(config: dict[str, Any]) -> dict[str, int]:
+    unnamed = {column: f"LABEL_{column}" for column in range(config.get("num_labels", 2))}
+    return {str(label): int(at) for at, label in (config.get("id2label") or unnamed).items()}
 
 
 def _look_up(repo: str, revision: str | None) -> tuple[str, list[str]]:

@@ -1,4 +1,4 @@
-"""The torch half of a Hugging Face text classifier: one logit from a text."""
+"""The torch half of a Hugging Face text classifier: its outputs for a text."""
 
 import threading
 from collections.abc import Sequence
@@ -78,28 +78,33 @@ class ClassifierNet:
             return own
         return own - torch.cat([logits[:, : self._column], logits[:, self._column + 1 :]], 1).logsumexp(1)
 
-    def scores(self, texts: Sequence[str], progress: Progress) -> list[float]:
-        """A text's score is that of its most hateful passage."""
+    def scores(self, texts: Sequence[str], progress: Progress) -> list[list[float]]:
+        """For each text, every output's score, which is that of its highest passage."""
         cut = [[text[start:end] for start, end in self.spans(text)] for text in texts]
-        found = iter(self.passage_scores([passage for own in cut for passage in own], progress))
-        return [max(islice(found, len(own))) for own in cut]
+        found = iter(self._every_output([passage for own in cut for passage in own], progress))
+        return [[max(output) for output in zip(*islice(found, len(own)), strict=True)] for own in cut]
 
     def passage_scores(self, texts: Sequence[str], progress: Progress) -> list[float]:
-        """For texts that fit the model."""
+        """Its own output's, for texts that fit the model."""
+        return [row[self._column] for row in self._every_output(texts, progress)]
+
+    def _every_output(self, texts: Sequence[str], progress: Progress) -> list[list[float]]:
         return ShrinkingBatches().fit(lambda tokens: self._scores(texts, tokens, progress), _TOKENS_A_BATCH)
 
-    def _scores(self, texts: Sequence[str], tokens: int, progress: Progress) -> list[float]:
+    def _scores(self, texts: Sequence[str], tokens: int, progress: Progress) -> list[list[float]]:
         lengths = [len(ids) for ids in self.tokens(texts)["input_ids"]]
         waiting = sorted(range(len(texts)), key=lambda row: -lengths[row])
         pads = self.tokenizer.pad_token_id is not None and self.model.config.pad_token_id is not None
-        found: dict[int, float] = {}
+        found: dict[int, list[float]] = {}
         while waiting:
             size = max(1, tokens // lengths[waiting[0]]) if pads else 1
             rows, waiting = waiting[:size], waiting[size:]
             batch = self.tokens([texts[row] for row in rows], padding=pads, return_tensors="pt")
+            inputs = {key: batch[key].to(self.device) for key in ("input_ids", "attention_mask")}
             with self.turn, torch.no_grad():
-                logits = self.logit(*(batch[key].to(self.device) for key in ("input_ids", "attention_mask")))
-            found.update(zip(rows, logits.sigmoid().tolist(), strict=True))
+                logits = self.model(**inputs).logits
+            apart = self._head == "sigmoid" or logits.shape[1] == 1
+            found.update(zip(rows, (logits.sigmoid() if apart else logits.softmax(1)).tolist(), strict=True))
             progress("Scoring", len(found), len(texts))
         return [found[row] for row in range(len(texts))]
 

@@ -87,6 +87,11 @@ class Prediction:
     reason: str = ""
     tokens: tuple[int, int] = (0, 0)
 
+    @property
+    def why_unscored(self) -> str:
+        """Empty where the score is the model's reading of the whole post."""
+        return (self.score.unread or "") if self.score else self.error
+
     def sure(self) -> Score:
         if self.score is None:
             raise BadInputError(self.error)

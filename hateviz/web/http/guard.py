@@ -17,11 +17,12 @@ from hateviz.core.settings import settings
 from hateviz.web.context import workspace
 from hateviz.web.http import identity
 from hateviz.web.http.plain_pages import wants_page
-from hateviz.web.http.routing import error_response
+from hateviz.web.http.routing import error_response, is_for_programs, route_as_sent
+from hateviz.web.http.services import DISCOVERY, SERVICE_PATHS, refusal_of_key, take_authorization
 from hateviz.web.navigation import SCREENS
 
 # Everything else needs a reviewer. A screen or a route may ask for more.
-_OPEN = ("/sign-in", "/sign-out", "/healthz")
+_OPEN = ("/sign-in", "/sign-out", "/healthz", DISCOVERY)
 # Streamlit's own answer lets a dialog take the focus when the server is away. shield.js shows a banner.
 _HOST_CONFIG = {
     "allowedOrigins": [],
@@ -57,6 +58,7 @@ class Guard:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
             return
+        route_as_sent(scope)
         try:
             own = await run_in_threadpool(self._own_answer, HTTPConnection(scope))
         except WorkspaceError:
@@ -68,6 +70,7 @@ class Guard:
 
     def _own_answer(self, connection: HTTPConnection) -> Response | None:
         """None lets the request through."""
+        authorization = take_authorization(connection)
         accounts = has_accounts(workspace().db)
         if not accounts and not is_local(connection):
             return error_response(
@@ -83,7 +86,6 @@ class Guard:
             return error_response(connection, 403, "Requests from other sites are refused.")
 
         claimed, path = identity.claimed_name(connection), connection.scope["path"]
-        authorization = connection.headers.get("authorization", "")
         person = (
             identity.signed_in(connection.cookies, authorization)
             if accounts
@@ -93,7 +95,7 @@ class Guard:
         if path in _OPEN:
             return None
         if person is None:
-            return _ask_to_sign_in(connection)
+            return _ask_to_sign_in(connection, authorization)
         if accounts and claimed not in (None, person.name):
             return error_response(connection, 409, "Someone else has signed in on this browser.")
         screen = SCREENS.get(path.strip("/").partition("/")[0])
@@ -103,8 +105,10 @@ class Guard:
         return JSONResponse(_HOST_CONFIG) if path == "/_stcore/host-config" else None
 
 
-def _ask_to_sign_in(connection: HTTPConnection) -> Response:
-    if wants_page(connection):
+def _ask_to_sign_in(connection: HTTPConnection, authorization: str) -> Response:
+    if (path := connection.scope["path"]).startswith(SERVICE_PATHS):
+        return error_response(connection, *refusal_of_key(path, given=bool(authorization)))
+    if wants_page(connection) and not is_for_programs(path):
         here = connection.url.path + (f"?{connection.url.query}" if connection.url.query else "")
         return RedirectResponse(f"/sign-in?next={quote(here, safe='')}", 303)
     return error_response(connection, 401, "You are signed out. Sign in, or send an API token.")

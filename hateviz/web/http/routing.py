@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from typing import Any, TypeVar
+from urllib.parse import unquote
 
 from fastapi import APIRouter, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -11,13 +12,15 @@ from pydantic import BaseModel, ValidationError
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
-from starlette.types import Message
+from starlette.types import Message, Scope
 
 from hateviz.core.errors import BadInputError, NotAllowedError, NotFoundError, WorkspaceError
 from hateviz.web.http.plain_pages import error_page, wants_page
+from hateviz.web.http.services import SERVICE_PATHS, ServiceRefusal, service_error
 
 Body = TypeVar("Body", bound=BaseModel)
 
+API_PATH = "/api/"
 # A route sets its own limit with `openapi_extra={MOST_BYTES: number}`.
 MOST_BYTES = "x-most-bytes"
 # The bodies of all requests under way may take this much. A small one, such as the desk's, always fits.
@@ -49,6 +52,8 @@ class _Route(APIRoute):
 
             # `curl -d` calls every body a form. The guard, not the type, keeps other sites out.
             MutableHeaders(scope=request.scope)["content-type"] = "application/json"
+            if request.scope["path"].startswith(API_PATH):
+                request.scope["path_params"] = {at: unquote(name) for at, name in request.path_params.items()}
             try:
                 return await handle(Request(request.scope, receive))
             finally:
@@ -60,6 +65,12 @@ class _Route(APIRoute):
 def new_router(*, public: bool = False) -> APIRouter:
     """Only a `public` router's routes are in the OpenAPI description. `server.py` must list it."""
     return APIRouter(route_class=_Route, include_in_schema=public)
+
+
+def route_as_sent(scope: Scope) -> None:
+    """Under /api, match the path before it is decoded, so that an id may hold "/posts/" or ".." too."""
+    if scope["raw_path"].startswith(API_PATH.encode()):
+        scope["path"] = scope["raw_path"].decode("utf-8", "replace")
 
 
 def validated(model: type[Body], data: object) -> Body:
@@ -77,19 +88,29 @@ def busy() -> HTTPException:
 
 async def answer_error(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return error_response(request, error.status_code, error.detail)
+        fields = error.fields if isinstance(error, ServiceRefusal) else None
+        return error_response(request, error.status_code, error.detail, fields)
     if isinstance(error, RequestValidationError):
         return error_response(request, 400, _fault(error.errors()[0], error.errors()[0]["loc"][1:]))
     status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400)
     return error_response(request, status, str(error))
 
 
-def error_response(connection: HTTPConnection, status: int, message: str) -> Response:
-    """A page for a person, and `{"error": message}` for a program."""
-    if wants_page(connection) and not connection.scope["path"].startswith(("/api/", "/healthz")):
+def error_response(
+    connection: HTTPConnection, status: int, message: str, fields: Mapping[str, Any] | None = None
+) -> Response:
+    """A page for a person, `{"error": message}` for a program, and its own shape for a service's client."""
+    path = connection.scope["path"]
+    if wants_page(connection) and not is_for_programs(path):
         return error_page(status, message)
+    error = service_error(path, status, message, fields or {}) if path.startswith(SERVICE_PATHS) else message
     # Escaped to ASCII, because a message may quote input that is not valid Unicode.
-    return Response(json.dumps({"error": message}), status, _ADVICE.get(status), "application/json")
+    return Response(json.dumps({"error": error}), status, _ADVICE.get(status), "application/json")
+
+
+def is_for_programs(path: str) -> bool:
+    """Whether it is answered in JSON, even to a browser."""
+    return f"{path}/".startswith((API_PATH, "/healthz/", *SERVICE_PATHS))
 
 
 def _fault(fault: Mapping[str, Any], place: Sequence[object]) -> str:

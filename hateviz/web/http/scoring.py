@@ -2,19 +2,22 @@
 
 import base64
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from hateviz.core.disk import disk_errors, working_folder
-from hateviz.core.errors import BadCheckpointError, BadInputError
+from hateviz.core.errors import BadCheckpointError, BadInputError, HatevizError, WorkspaceError
 from hateviz.core.photos import open_photo
 from hateviz.core.posts import Photo, Post
 from hateviz.database.models import StoredModel
 from hateviz.formats.limits import MAX_ID_CHARACTERS, MAX_TEXT_CHARACTERS
 from hateviz.live.scoring import use_values
+from hateviz.ml.predictors.contract import Prediction
 from hateviz.models import inference
+from hateviz.models.attributes import Assignment, predict_attributes
 from hateviz.models.catalogue import active_model, get_model
 from hateviz.models.explaining import check_post, explain_post, predict_posts
 from hateviz.web.context import workspace
@@ -94,6 +97,19 @@ async def score(body: ScoreRequest) -> ScoreResponse:
     return ScoreResponse(model=model.name, threshold=model.threshold, thresholds=uses, results=results)
 
 
+async def score_attributes(
+    wanted: Sequence[Assignment], posts: Sequence[PostIn]
+) -> list[dict[str, Prediction]]:
+    """For each post, by attribute. A failure that is no fault of the post's answers 503."""
+    try:
+        found = await _attributes.run(tuple(wanted), posts)
+    except HatevizError as error:
+        raise WorkspaceError(str(error)) from error
+    if outage := next((each.error for of_post in found for each in of_post.values() if each.outage), None):
+        raise WorkspaceError(outage)
+    return found
+
+
 def read_image(encoded: str) -> tuple[str, bytes]:
     """A photo's digest and its file."""
     try:
@@ -145,6 +161,25 @@ def _score(asked: _Asked, batch: list[PostIn]) -> list[Result]:
     return results
 
 
+def _predict(wanted: tuple[Assignment, ...], batch: list[PostIn]) -> list[dict[str, Prediction]]:
+    found, posts = {}, {}
+    with (
+        disk_errors("Nothing was scored."),
+        working_folder(workspace().folder / "scratch") as folder,
+        inference.bulk(),
+    ):
+        for place, given in enumerate(batch):
+            try:
+                posts[place] = _post(given, folder)
+            except BadInputError as error:
+                found[place] = {each.attribute: Prediction(error=str(error)) for each in wanted}
+        if posts:
+            found.update(
+                zip(posts, predict_attributes(workspace(), wanted, list(posts.values())), strict=True)
+            )
+    return [found[place] for place in range(len(batch))]
+
+
 def _post(given: PostIn, folder: Path) -> Post:
     photo = None
     if given.image:
@@ -163,3 +198,4 @@ def _weight(given: PostIn) -> int:
 # Requests that come together share the queries for their model and its thresholds.
 _finding = Batcher(_find, lambda _: 1, size=MOST_REQUESTS, most_waiting=MOST_REQUESTS)
 _scoring = Batcher(_score, _weight, size=inference.SLICE, most_waiting=16 * MOST_POSTS)
+_attributes = Batcher(_predict, _weight, size=inference.SLICE, most_waiting=16 * MOST_POSTS)

@@ -26,8 +26,19 @@ from hateviz.models.catalogue import STARTER
 from hateviz.models.inference import stop_inference_process, use_inference_process
 from hateviz.models.scoring import count_unscored, start_scoring
 from hateviz.web.context import workspace
-from hateviz.web.http import complaints, files, review, scoring, sign_in, stream, tagging
-from hateviz.web.http.routing import answer_error
+from hateviz.web.http import (
+    complaints,
+    files,
+    moderations,
+    perspective,
+    review,
+    scoring,
+    sign_in,
+    stream,
+    tagging,
+)
+from hateviz.web.http.routing import API_PATH, answer_error
+from hateviz.web.http.services import SERVICE_PATHS
 
 
 class Failure(BaseModel):
@@ -41,6 +52,7 @@ api = FastAPI(
     # FastAPI's two pages for the description load their scripts from other hosts.
     docs_url=None,
     redoc_url=None,
+    redirect_slashes=False,
     responses={status: {"model": Failure} for status in ("4XX", "5XX")},
     exception_handlers=dict.fromkeys((HatevizError, HTTPException, RequestValidationError), answer_error),
 )
@@ -55,20 +67,19 @@ async def health() -> dict[str, str]:
 
 
 _own = list(api.routes)
-for _router in (
-    sign_in.router,
-    files.router,
-    review.router,
-    tagging.router,
-    scoring.router,
-    stream.router,
-    complaints.router,
-):
+for _module in (sign_in, files, review, tagging, scoring, stream, complaints, perspective, moderations):
     # The guard checks the token. This puts it in the description.
-    api.include_router(_router, dependencies=[Security(HTTPBearer(scheme_name="token", auto_error=False))])
-    _own += _router.routes
+    api.include_router(
+        _module.router, dependencies=[Security(HTTPBearer(scheme_name="token", auto_error=False))]
+    )
+    _own += _module.router.routes
 # Mounted on its own paths alone, since Streamlit serves all others.
 ROUTES = [Route(route.path, api, methods=route.methods) for route in _own if isinstance(route, Route)]
+# Streamlit would answer a path that does not exist with its page, and 200.
+OTHER_PATHS = [
+    Route("/api", api),
+    *(Route(f"{start}{{rest:path}}", api) for start in (API_PATH, *SERVICE_PATHS)),
+]
 
 
 @asynccontextmanager

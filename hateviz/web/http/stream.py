@@ -7,19 +7,25 @@ from typing import Annotated, Any, Literal
 
 from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, SkipValidation, StrictInt
+from starlette.exceptions import HTTPException
 
 from hateviz.core.answers import as_fields
-from hateviz.core.errors import BadInputError
+from hateviz.core.errors import BadInputError, describe
 from hateviz.core.posts import Action, Post, Split
 from hateviz.database.changes import ChangeAction
+from hateviz.database.models import StoredModel
 from hateviz.database.posts.merging import Outcome
 from hateviz.formats.limits import MAX_TEXT_CHARACTERS
 from hateviz.formats.mapping.values import as_id, as_json
 from hateviz.live.feed import MOST_DECISIONS, read_feed
 from hateviz.live.receiving import Arrival, receive
-from hateviz.live.scoring import arrival_scorer
+from hateviz.live.scoring import arrival_scorer, score_now
 from hateviz.live.store import Changed
+from hateviz.ml.predictors.contract import Prediction
+from hateviz.models import inference
+from hateviz.models.catalogue import active_model
 from hateviz.models.explaining import check_post
+from hateviz.models.scoring import stored_predictions
 from hateviz.web.context import workspace
 from hateviz.web.http.batching import Batcher
 from hateviz.web.http.complaints import FedComplaint
@@ -59,10 +65,27 @@ class NewPosts(BaseModel):
 
     # Each is validated alone, so that one bad post costs only itself.
     posts: list[SkipValidation[NewPost]] = Field(min_length=1, max_length=MOST_POSTS)
+    score: bool = Field(
+        default=False, description="Wait for the active model's scores, and answer with them."
+    )
 
 
-class Received(BaseModel):
-    """A refused post has an `error`. Sending it again will not help."""
+class ActiveScore(BaseModel):
+    """What the active model says of a stored post."""
+
+    model: str | None = None
+    score: float | None = None
+    flagged: bool | None = None
+    unread: str | None = Field(
+        default=None, description="What the model could not read. The post is flagged."
+    )
+    score_error: str | None = Field(
+        default=None, description="Why it has no score. It is stored all the same."
+    )
+
+
+class Received(ActiveScore):
+    """A refused post has an `error`. Sending it again will not help. The score's fields come if asked for."""
 
     id: str | None
     status: Literal["new", "updated", "unchanged", "refused"]
@@ -71,6 +94,24 @@ class Received(BaseModel):
 
 class Receipt(BaseModel):
     results: list[Received]
+
+
+class PostOut(ActiveScore):
+    """A post as it stands now. Its `score` is null until the active model has scored it."""
+
+    id: str
+    revision: int
+    text: str
+    image_sha256: str | None
+    time: datetime | None
+    split: Split | None
+    label: int | None = Field(description="The label that it came with.")
+    meta: dict[str, Any]
+    current_label: int | None
+    current_details: dict[str, int] = {}
+    current_answers: dict[str, Any] = {}
+    adjudicated: bool
+    disputed: bool
 
 
 class FedDecision(BaseModel):
@@ -109,16 +150,48 @@ class Feed(BaseModel):
 
 
 @router.post(
-    "/api/v1/datasets/{dataset:path}/posts", dependencies=[LEADS_ONLY], openapi_extra={MOST_BYTES: 50_000_000}
+    "/api/v1/datasets/{dataset:path}/posts",
+    dependencies=[LEADS_ONLY],
+    response_model_exclude_unset=True,
+    openapi_extra={MOST_BYTES: 50_000_000},
 )
 async def add_posts(dataset: str, body: NewPosts) -> Receipt:
     """Store each post once, and have the active model score it. For leads.
 
     It answers when the posts are on disk, with one result a post, in order. A new name makes a data set.
     """
-    (results,) = await _arriving.run(dataset, [body.posts])
+    (stored,) = await _arriving.run(dataset, [body.posts])
+    results = [result for result, _ in stored]
+    if body.score:
+        scores = iter(await _scores(dataset, [post for _, post in stored if post]))
+        results = [
+            result.model_copy(update=(next(scores) if post else ActiveScore()).model_dump())
+            for result, post in stored
+        ]
     arrival_scorer.wake()
     return Receipt(results=results)
+
+
+@router.get("/api/v1/datasets/{dataset:path}/posts/{post_id:path}", dependencies=[LEADS_ONLY])
+def read_post(dataset: str, post_id: str) -> PostOut:
+    """A stored post, with the active model's score and its current label. For leads."""
+    stored, model = workspace().posts(dataset).get(post_id), active_model(workspace())
+    post, (found,) = stored.post, stored_predictions(workspace(), model, [stored.revision_id]).values()
+    return PostOut(
+        **_active_score(model, found).model_dump(),
+        id=post.id,
+        revision=stored.revision,
+        text=post.text,
+        image_sha256=post.photo.digest if post.photo else None,
+        time=post.time,
+        split=post.split,
+        label=stored.original_label,
+        meta=dict(post.meta),
+        current_label=post.label,
+        **as_fields(post.answers, "current_"),
+        adjudicated=stored.adjudicated,
+        disputed=stored.disputed,
+    )
 
 
 @router.get("/api/v1/datasets/{dataset:path}/decisions", dependencies=[LEADS_ONLY])
@@ -144,11 +217,37 @@ def decisions(
     return Feed(decisions=fed, next=page.next, more=page.more)
 
 
-def _store(dataset: str, requests: list[list[Any]]) -> list[list[Received]]:
+async def _scores(dataset: str, posts: list[Post]) -> list[ActiveScore]:
+    """The posts are on disk by now, so no failure here may fail the request."""
+    try:
+        return await _scoring.run(dataset, posts) if posts else []
+    except HTTPException:
+        return [ActiveScore(score_error="Too much is waiting, so it is scored later.")] * len(posts)
+
+
+def _score(dataset: str, posts: list[Post]) -> list[ActiveScore]:
+    try:
+        model = active_model(workspace())
+        return [_active_score(model, found) for found in score_now(workspace(), model, dataset, posts)]
+    except Exception as error:
+        return [ActiveScore(score_error=describe(error))] * len(posts)
+
+
+def _active_score(model: StoredModel, found: Prediction) -> ActiveScore:
+    if (given := found.score) is None:
+        return ActiveScore(model=model.name, score_error=found.error or None)
+    flagged = given.score >= model.threshold or bool(given.unread)
+    return ActiveScore(model=model.name, score=given.score, flagged=flagged, unread=given.unread)
+
+
+def _store(dataset: str, requests: list[list[Any]]) -> list[list[tuple[Received, Post | None]]]:
+    """Each result, with its post unless that was refused."""
     answers, good = [], []
     for request in requests:
         firsts: dict[str, Post] = {}
-        answers.append(results := [Received(id=_id_in(given), status="refused") for given in request])
+        answers.append(
+            results := [Received(id=_id_in(given), status="refused", error=None) for given in request]
+        )
         for given, result in zip(request, results, strict=True):
             try:
                 arrival = _arrival(given)
@@ -158,12 +257,13 @@ def _store(dataset: str, requests: list[list[Any]]) -> list[list[Received]]:
             except BadInputError as error:
                 result.error = str(error)
     outcomes = receive(workspace(), dataset, [arrival for arrival, _ in good])
-    for (_, result), outcome in zip(good, outcomes, strict=True):
+    kept: dict[int, Post] = {}
+    for (arrival, result), outcome in zip(good, outcomes, strict=True):
         if outcome is Outcome.PURGED:
             result.error = "This post, or its content, was purged and may not return."
         else:
-            result.status = _STATUSES[outcome]
-    return answers
+            result.status, kept[id(result)] = _STATUSES[outcome], arrival.post
+    return [[(result, kept.get(id(result))) for result in results] for results in answers]
 
 
 def _id_in(given: Any) -> str | None:
@@ -200,3 +300,9 @@ _STATUSES: dict[Outcome, Literal["new", "updated", "unchanged"]] = {
 }
 # Requests that come while one is being written share the next commit.
 _arriving = Batcher(_store, len, size=MOST_POSTS, most_waiting=10 * MOST_POSTS)
+_scoring = Batcher(
+    _score,
+    lambda post: inference.weight(post.text, bool(post.photo)),
+    size=inference.SLICE,
+    most_waiting=4 * MOST_POSTS,
+)

@@ -21,13 +21,14 @@ from tests.support import png, put
 PASSWORD = "a long password"
 RANKS = [None, "reviewer", "lead", "admin"]
 # Written out, so that a new route or a changed role has to be thought about here too.
-OPEN = {"/sign-in", "/sign-out", "/healthz"}
+OPEN = {"/sign-in", "/sign-out", "/healthz", "/$discovery/rest"}
 LEAD = {"/downloads/{token}", "/analyse", "/slices", "/health", "/compare", "/models", "/data", "/team"}
 LEAD |= {f"/api/v1/datasets/{{dataset:path}}/{name}" for name in ("posts", "decisions")}
 COMPLAINTS = {
     f"/api/v1/datasets/{{dataset:path}}/posts/{{post:path}}/{name}" for name in ("reports", "appeals")
 }
 LEAD |= COMPLAINTS
+LEAD |= {"/api/v1/datasets/{dataset:path}/posts/{post_id:path}"}
 LEAD |= {"/overview", "/prevalence", "/api/cases"}
 STREAMLIT = {
     "/": 200,
@@ -44,7 +45,7 @@ UPLOAD = "/_stcore/upload_file/a/b"
 # What an admitted request gets. Its body is {}, and each parameter in its path is "x".
 ADMITTED = {f"/{name}": 200 for name in SCREENS} | STREAMLIT
 ADMITTED |= {"/sign-in": 200, "/healthz": 200, "/api/me": 200, "/api/v1/openapi.json": 200}
-ADMITTED |= {"/sign-out": 303, f"/{HOME}": 303, "/prevalence": 303}
+ADMITTED |= {"/sign-out": 303, f"/{HOME}": 303, "/prevalence": 303, "/$discovery/rest": 200}
 # Streamlit refuses an upload that lacks its own token.
 ADMITTED |= {UPLOAD: 403} | dict.fromkeys(COMPLAINTS, 404)
 
@@ -107,7 +108,8 @@ def test_every_route_and_page_answers_only_its_roles(team, role):
             found[method, path] = client.request(method, re.sub(r"{.*?}", "x", path), json={}).status_code
             needed = None if path in OPEN else "lead" if path in LEAD else "reviewer"
             if RANKS.index(role) < RANKS.index(needed):
-                expected[method, path] = 403 if role else 401
+                # Google answers 403 to a request with no key.
+                expected[method, path] = 403 if role or path.startswith("/v1alpha1/") else 401
             else:
                 # Any other route finds the body empty, or nothing named "x".
                 expected[method, path] = ADMITTED.get(path, 400 if method == "POST" else 404)
