@@ -23,6 +23,8 @@ from hateviz.analysis.signals import look_inside
 from hateviz.analysis.suspects import kept_suspects
 from hateviz.analysis.tags import count_tags
 from hateviz.analysis.thresholds import use_thresholds
+from hateviz.analysis.trends.charts import trend_figures
+from hateviz.analysis.trends.summary import trends
 from hateviz.core.errors import BadPhotoError, HatevizError
 from hateviz.core.filters import SplitName, in_split
 from hateviz.core.photos import preview
@@ -104,6 +106,7 @@ def make_report(workspace: OpenWorkspace, view: View) -> Report:
     parts = list(_models(workspace, source, models, view))
     if view.old:
         parts += _comparison(workspace, source, get_model(workspace, view.old), models[0], view)
+    parts += _trends(source, models[0], view)
     parts += _findings(source, models[0], view)
     return Report(
         f"{', '.join(each.name for each in models)} on {place_of(source, view.split)}", notes, parts
@@ -165,6 +168,15 @@ def _case_changes(
         return case_changes(workspace, old, new), f"{new.name} cannot score new posts."
     except HatevizError as error:
         return None, str(error)
+
+
+def _trends(source: Posts, model: StoredModel, view: View) -> list[Figure]:
+    """Of the whole data set, whichever split the rest is about."""
+    found = trends(source, replace(model, threshold=model.threshold_for(view.threshold)), None)
+    if len(found.charted) < 2:
+        return []
+    _, charts, *lists = trend_figures(found)
+    return [replace(charts, title=f"Trends in all of {view.dataset}"), *lists]
 
 
 def _findings(source: Posts, model: StoredModel, view: View) -> Iterator[Figure]:

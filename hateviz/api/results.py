@@ -18,6 +18,8 @@ from hateviz.analysis.signals import Inside
 from hateviz.analysis.slices import Breakdown, Slices
 from hateviz.analysis.suspects import Suspects
 from hateviz.analysis.tags import TagCounts
+from hateviz.analysis.trends.charts import trend_figures
+from hateviz.analysis.trends.summary import Trends
 from hateviz.audit import charts
 from hateviz.audit.prevalence import Prevalence
 from hateviz.audit.versions import LearningCurve
@@ -40,6 +42,7 @@ FIGURES: Mapping[type, Callable[[Any], list[Figure]]] = {
     Suspects: labels.suspect_figures,
     HealthReport: labels.health_figures,
     Prevalence: charts.prevalence_figures,
+    Trends: trend_figures,
     LearningCurve: charts.learning_figures,
     Report: lambda report: report.figures,
 }

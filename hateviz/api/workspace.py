@@ -9,6 +9,8 @@ from typing import Any, Literal, Self
 
 from hateviz.analysis.photo_grid import PhotoGrid
 from hateviz.analysis.sampling import with_scores
+from hateviz.analysis.trends.periods import By
+from hateviz.analysis.trends.summary import Trends, trends
 from hateviz.api.analyses import Analyses, known_split
 from hateviz.api.frames import ById, Rows, as_file, posts_frame, scores_frame
 from hateviz.api.scorer import DrawnExplanation, Image, grid_of, post_of
@@ -203,6 +205,12 @@ class Workspace:
             pseudonyms=pseudonyms,
             progress=self._progress,
         )
+
+    def trends(self, dataset: str, by: By = "day", *, model: str | None = None) -> Trends:
+        """Volume, rates, backlog and alerts by day, week or month, from the active model's stored scores."""
+        source = self._opened.posts(dataset)
+        chosen = catalogue.get_model(self._opened, model) if model else catalogue.active_model(self._opened)
+        return trends(source, chosen, by)
 
     def analyses(self, dataset: str) -> Analyses:
         if dataset not in self._analyses:

@@ -18,6 +18,7 @@ from hateviz.database.posts.reading import Posts
 # A set that is all but fully labelled is counted, until its audit sample is large enough to check that count.
 _MOST_UNLABELLED = 0.02
 _FEWEST_TO_OVERRULE = 100
+_FEWEST_IN_A_PART = 10
 _MOST_PERIODS = 24
 _LABELS_PER_PERIOD = 40
 _PERIODS = {"D": "%Y-%m-%d", "W": "week to %Y-%m-%d", "M": "%Y-%m", "Q": "%Y Q%q", "Y": "%Y"}
@@ -31,6 +32,18 @@ class Period:
     start: date
     share: Estimate
     n: int
+
+
+@dataclass(frozen=True, slots=True)
+class PartShare:
+    """The share of hate in part of a data set, by `n` labels that are `worth` a plain sample of that size."""
+
+    share: Estimate
+    n: int
+    worth: float
+
+    def to_json(self) -> dict[str, Any]:
+        return _to_json(self.share, self.n)
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +114,19 @@ def prevalence(source: Posts, audit: AuditLabels | None = None) -> Prevalence:
         )
     share = with_unknown(share, audit.unreached / size)
     return Prevalence(share, len(audit.posts), size, "audit", _sampled_periods(audit), notes)
+
+
+def share_in_part(
+    audit: AuditLabels, rows: Ints, posts: int, labelled: int, hate: int, unreached: int
+) -> PartShare | None:
+    """`prevalence` for some of the posts. `rows` are theirs, among the labelled and then the declined."""
+    known = rows[rows < len(audit.posts)]
+    if labelled and posts - labelled <= _MOST_UNLABELLED * posts and len(known) < _FEWEST_TO_OVERRULE:
+        return PartShare(with_unknown(_exact(hate / labelled), 1 - labelled / posts), labelled, labelled)
+    if len(known) < _FEWEST_IN_A_PART:
+        return None
+    share = with_unknown(_share(audit, rows, whole=False), unreached / posts)
+    return PartShare(share, len(known), effective_size(audit.weights[known]))
 
 
 def audit_notes(audit: AuditLabels) -> Iterator[str]:

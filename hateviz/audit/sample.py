@@ -48,8 +48,8 @@ class AuditLabels:
 
     `declined` posts had their turn but were passed over, or left blank, unsure or tied. `weights` take them
     to be like the rest of their band. `all_weights` and `all_bands` assume nothing: they cover `posts` and
-    then `declined`. `unreached` posts arrived after the last draw, and `early` labels lie beyond posts that
-    still wait.
+    then `declined`. `unreached` posts arrived after the last draw, which went up to `last_position`. `early`
+    labels lie beyond posts that still wait.
     """
 
     posts: list[StoredPost]
@@ -59,6 +59,7 @@ class AuditLabels:
     declined: list[StoredPost]
     all_weights: Floats
     all_bands: Ints
+    last_position: int
     unreached: int
     early: int
     missing: Missing
@@ -126,6 +127,7 @@ def audit_labels(source: Posts) -> AuditLabels:
     posts = [
         replace(drawn[row].stored, post=replace(drawn[row].stored.post, label=labels[row])) for row in every
     ]
+    last_position = max(old.last_position, new.last_position)
     return AuditLabels(
         posts[: len(rows)],
         weights[rows],
@@ -134,7 +136,8 @@ def audit_labels(source: Posts) -> AuditLabels:
         declined=posts[len(rows) :],
         all_weights=all_weights[every],
         all_bands=bands,
-        unreached=count_after(source.db, source.dataset, max(old.last_position, new.last_position)),
+        last_position=last_position,
+        unreached=count_after(source.db, source.dataset, last_position),
         early=sum(drawn[row].held_out for row in np.flatnonzero(labelled & ~(old.in_turn | new.in_turn))),
         missing=new.missing,
     )

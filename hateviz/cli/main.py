@@ -35,6 +35,7 @@ COMMANDS = {
     "health": ("analysis:health", "Report copies, conflicts and shortcut words."),
     "compare": ("audit:compare", "Say whether a new model is better than an old one."),
     "prevalence": ("audit:prevalence", "Estimate how much of a data set is hate."),
+    "trends": ("trends:trends", "Show volume, flag rate and alerts over time."),
     "report": ("analysis:report", "Write the analysis of models as one HTML file."),
     "queue": ("review:queue", "List the next posts of a review queue."),
     "label": ("review:label", "Record one reviewer's votes from a table."),

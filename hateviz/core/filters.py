@@ -38,7 +38,7 @@ class PostFilter(BaseModel):
     # A question of the label scheme, and a choice that its answer holds.
     answers: dict[str, str] = {}
     meta: dict[str, Any] = {}
-    # Days in UTC, both included. A post with no time meets neither.
+    # Days in UTC, both included. A post with no time counts on the day that it arrived.
     since: date | None = None
     until: date | None = None
     tags: tuple[str, ...] = ()

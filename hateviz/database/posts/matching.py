@@ -31,10 +31,24 @@ from hateviz.database.posts.datasets import Dataset, visible
 from hateviz.database.posts.search import MatchRange, holds, revisions_matching
 from hateviz.database.schemes import no_unless_hate
 from hateviz.database.tables.models import score_notes, scores
-from hateviz.database.tables.posts import near_copies, post_tags, posts, revisions, selected_posts, tags
+from hateviz.database.tables.posts import (
+    imports,
+    near_copies,
+    post_tags,
+    posts,
+    revisions,
+    selected_posts,
+    tags,
+)
 from hateviz.database.tables.review import decisions
 
 other_scores = scores.alias("other_scores")
+_first = revisions.alias("first_revision")
+_arrival = select(imports.c.started_at).where(
+    imports.c.id == _first.c.import_id, _first.c.id == posts.c.position
+)
+# A post's own time, or else when it first arrived.
+POSTED_AT = func.coalesce(posts.c.time, _arrival.correlate(posts).scalar_subquery())
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,9 +189,9 @@ def _about_the_post(
         conditions.append(_one_of(label, list(which.labels)))
     conditions += [_has_entry(dialect, posts.c.meta, name, value) for name, value in which.meta.items()]
     if which.since:
-        conditions.append(posts.c.time >= datetime.combine(which.since, time.min))
+        conditions.append(datetime.combine(which.since, time.min) <= POSTED_AT)
     if which.until:
-        conditions.append(posts.c.time <= datetime.combine(which.until, time.max))
+        conditions.append(datetime.combine(which.until, time.max) >= POSTED_AT)
     if which.tags:
         named_tags = select(tags.c.id).where(tags.c.dataset_id == dataset.id, tags.c.name.in_(which.tags))
         tagged = select(post_tags.c.position).where(post_tags.c.tag_id.in_(named_tags))

@@ -73,7 +73,7 @@ def score_counts(
     with source.db.read() as connection:
         query = matching(connection, source.dataset, which, scored=True).select(*keys, func.count())
         query = query.join(its, its.c.id == posts.c.revision_id)
-        query = query.where(posts.c.label.is_not(None), *_in_sample(connection, source.dataset, share))
+        query = query.where(posts.c.label.is_not(None), *in_sample(connection, source.dataset, share))
         if for_threshold:
             query = query.where(~MEMORISED, ~has_a_test_copy())
         return [ScoreCount(*row) for row in connection.execute(query.group_by(*keys))]
@@ -85,7 +85,7 @@ def posts_by_score(
     """How many of the filter's posts have each judged score. `for_threshold` leaves out test copies."""
     with source.db.read() as connection:
         query = matching(connection, source.dataset, which, scored=True).select(scores.c.judged, func.count())
-        query = query.where(*_in_sample(connection, source.dataset, share)).group_by(scores.c.judged)
+        query = query.where(*in_sample(connection, source.dataset, share)).group_by(scores.c.judged)
         if for_threshold:
             query = query.where(~has_a_test_copy())
         return {score: count for score, count in connection.execute(query)}
@@ -121,7 +121,7 @@ def sample_posts(source: Posts, which: PostFilter, share: float = 1.0) -> list[S
             other_scores.c.judged if which.other_model else None,
             *(of_the_score if which.model else [None] * len(of_the_score)),
         )
-        rows = connection.execute(query.where(*_in_sample(connection, source.dataset, share))).all()
+        rows = connection.execute(query.where(*in_sample(connection, source.dataset, share))).all()
         sampled = []
         for start in range(0, len(rows), 2000):
             part = rows[start : start + 2000]
@@ -135,7 +135,7 @@ def sample_posts(source: Posts, which: PostFilter, share: float = 1.0) -> list[S
 def sample_revisions(source: Posts, which: PostFilter, share: float) -> set[int]:
     with source.db.read() as connection:
         query = matching(connection, source.dataset, without_idle_models(which)).select(posts.c.revision_id)
-        return set(connection.scalars(query.where(*_in_sample(connection, source.dataset, share))))
+        return set(connection.scalars(query.where(*in_sample(connection, source.dataset, share))))
 
 
 def stored_scores(source: Posts, model: StoredModel, most: int) -> int:
@@ -191,7 +191,8 @@ def move_to_dev(db: Database, dataset: Dataset, revision_ids: Sequence[int]) -> 
             connection.execute(update(posts).where(chosen, still_there).values(split=Split.DEV.value))
 
 
-def _in_sample(connection: Connection, dataset: Dataset, share: float) -> list[ColumnElement[Any]]:
+def in_sample(connection: Connection, dataset: Dataset, share: float) -> list[ColumnElement[Any]]:
+    """The conditions on `posts` that keep this share of them."""
     if share >= 1:
         return []
     cut = int(share * _WHEEL)

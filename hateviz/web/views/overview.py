@@ -1,24 +1,32 @@
 """The parts of the Overview."""
 
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
-from hateviz.audit.charts import prevalence_figures
-from hateviz.audit.overview import NextStep, Overview, Trial
+from hateviz.audit.overview import NextStep, Overview, Trial, overview
 from hateviz.audit.prevalence import Prevalence
 from hateviz.core.filters import PostFilter
 from hateviz.database.models import StoredModel
 from hateviz.database.posts.reading import Posts
-from hateviz.models.catalogue import active_model
+from hateviz.models.catalogue import active_model, list_models
 from hateviz.models.scoring import scoring_job, start_scoring
 from hateviz.models.suggestions import newer_starter
 from hateviz.reports.html import inline
 from hateviz.retraining.training import training_job
 from hateviz.review.queues import make_queue
 from hateviz.web.context import workspace
-from hateviz.web.widgets import figures, jobs, messages, place, promotion, visitor
+from hateviz.web.widgets import jobs, messages, place, promotion, visitor
+from hateviz.web.widgets.counting import counted
+
+
+def standing(source: Posts) -> Overview | None:
+    """None while a large data set is first counted."""
+    opened = workspace()
+    scoring = scoring_job.latest(opened, dataset=source.dataset.name)
+    # After a step that this page offered, the old figures would offer it again.
+    after = active_model(opened), tuple(list_models(opened)), scoring and (scoring.id, scoring.state)
+    return counted(source, ("overview", *after), partial(overview, opened, source))
 
 
 def next_step(source: Posts | None, step: NextStep, trial: Trial | None = None) -> None:
@@ -84,7 +92,7 @@ def counts(found: Overview) -> None:
 
 
 def prevalence(found: Prevalence) -> None:
-    """How much of the data set is hate, overall and over time."""
+    """How much of the data set is hate. The trends show it over time."""
     st.subheader("How much is hate?", anchor=False)
     messages.info(found.sentence)
     messages.notes(found.notes)
@@ -96,14 +104,6 @@ def prevalence(found: Prevalence) -> None:
             )
             if st.button("Label audit posts", icon=":material/casino:"):
                 place.go("review", queue="audit")
-    if found.share:
-        table, *over_time = prevalence_figures(found)
-        for chart in over_time:
-            figures.draw(None, chart)
-        with st.expander("As a table"):
-            figures.draw(None, replace(table, notes=()))
-            if not found.periods:
-                messages.note("Import posts with a time column to see the share over time.")
 
 
 def verdicts(found: Overview) -> None:

@@ -38,10 +38,13 @@ def draw(
     shown: Figure,
     empty: str = "None found.",
     under: Callable[[int], None] | None = None,
+    *,
+    titled: bool = True,
 ) -> None:
     """With its title and notes. `under` draws what belongs below each panel."""
     with st.container(gap="xsmall"):
-        st.html(inline('<h3 class="ui-figure-title">{{ title }}</h3>', title=visitor.shown(shown.title)))
+        if titled:
+            st.html(inline('<h3 class="ui-figure-title">{{ title }}</h3>', title=visitor.shown(shown.title)))
         _show(source, shown, shown.name, empty, under)
 
 

@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -101,7 +101,8 @@ def test_days_are_in_utc_and_include_both_ends(any_workspace):
     posts = any_workspace.posts("d")
     assert found(posts, since="2024-03-01", until="2024-03-02") == "first last"
     assert found(posts, until="2024-03-01") == "before first"
-    assert found(posts, since="0001-01-01", until="9999-12-31") == "before first last"
+    assert found(posts, since="0001-01-01", until="9999-12-31") == "before first last never"
+    assert found(posts, since=datetime.now(UTC).date() - timedelta(1)) == "never"
 
 
 def test_a_post_carries_its_own_score_beside_an_out_of_fold_one(posts):

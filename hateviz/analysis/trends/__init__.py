@@ -1,0 +1,1 @@
+"""How a data set changes by day, week or month, and which changes are larger than chance."""
