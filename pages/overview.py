@@ -15,8 +15,7 @@ if place.dataset_name() is None:
 source = place.source()
 found, lately = overview.standing(source), trends.chosen_trends(source)
 counting.say_if_counting()
-if lately:
-    trends.alerts(lately)
+trends.attention(source, lately)
 if found:
     overview.next_step(source, found.step, found.trial)
     overview.offer_unread(source, found.active)

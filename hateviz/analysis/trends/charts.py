@@ -1,4 +1,4 @@
-"""The figures of trends: five charts over time, the same as a table, the alerts and the rising words."""
+"""The figures of trends: five charts over time, the same as a table, and the lists of what is new."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -29,8 +29,8 @@ _NOTHING = Estimate(0, 0, 0)
 
 
 def trend_figures(found: Trends) -> list[Figure]:
-    """The table of periods, the charts, the alerts and the rising words."""
-    return [period_table(found), over_time(found), alert_table(found), word_table(found)]
+    """The table of periods, the charts, the alerts, the rising words and the new groups."""
+    return [period_table(found), over_time(found), _alerts(found), _words(found), _groups(found)]
 
 
 def over_time(found: Trends) -> Figure:
@@ -78,18 +78,24 @@ def period_table(found: Trends) -> Figure:
     return Figure("periods", f"By {found.by}", ResultTable(columns, rows), found.notes)
 
 
-def alert_table(found: Trends) -> Figure:
-    """Newest first."""
+def _alerts(found: Trends) -> Figure:
     rows: list[list[Cell]] = [[each.period.start.isoformat(), each.sentence] for each in found.alerts[::-1]]
     return Figure("alerts", "Alerts", ResultTable(["Start", "Change"], rows))
 
 
-def word_table(found: Trends) -> Figure:
+def _words(found: Trends) -> Figure:
     rows: list[list[Cell]] = [
         [each.word, each.since.start.isoformat(), number(each.share, ".1%"), number(each.before, ".1%")]
         for each in found.words
     ]
     return Figure("rising-words", "Rising words", ResultTable(["Word", "Since", "In posts", "Before"], rows))
+
+
+def _groups(found: Trends) -> Figure:
+    rows: list[list[Cell]] = [[each.posts, each.first.post.text[:80] or "(a photo)"] for each in found.groups]
+    return Figure(
+        "new-groups", "Largest new groups of near copies", ResultTable(["Posts", "The first"], rows)
+    )
 
 
 def _rates(

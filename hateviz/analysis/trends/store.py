@@ -16,7 +16,7 @@ from hateviz.database.posts.matching import POSTED_AT, matching
 from hateviz.database.posts.reading import Posts
 from hateviz.database.posts.samples import in_sample
 from hateviz.database.tables.models import scores
-from hateviz.database.tables.posts import posts, revisions
+from hateviz.database.tables.posts import near_copies, posts, revisions
 from hateviz.database.tables.review import decisions
 
 
@@ -93,16 +93,20 @@ def days_of(source: Posts, positions: Sequence[int]) -> list[date]:
 
 
 def sampled_texts(source: Posts, which: PostFilter, share: float) -> list[tuple[date, str]]:
-    """The day and the text of a share of the filter's posts. Of copies, only the first is given."""
+    """The day and the text of a share of the filter's posts. Of near copies, only the first is given."""
     its = revisions.alias("its")
     with source.db.read() as connection:
         query = matching(connection, source.dataset, which).select(
-            its.c.copy_key, _day(connection, POSTED_AT), func.substr(its.c.text, 1, 2000)
+            near_copies.c.group_id,
+            its.c.copy_key,
+            _day(connection, POSTED_AT),
+            func.substr(its.c.text, 1, 2000),
         )
         query = query.join(its, its.c.id == posts.c.revision_id)
+        query = query.outerjoin(near_copies, near_copies.c.revision_id == posts.c.revision_id)
         rows = connection.execute(query.where(*in_sample(connection, source.dataset, share)))
-        found = sorted(((_as_date(day), text, key) for key, day, text in rows), reverse=True)
-    return list({key: (day, text) for day, text, key in found}.values())
+        latest_first = sorted(rows, key=lambda row: row[2], reverse=True)
+    return list({group or key: (_as_date(day), text) for group, key, day, text in latest_first}.values())
 
 
 def _day(connection: Connection, moment: ColumnElement[Any]) -> ColumnElement[Any]:

@@ -1,8 +1,9 @@
-"""A data set's trends: its periods, their alerts and the rising words."""
+"""A data set's trends: its periods, their alerts, the rising words and the largest new groups."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, time
 from typing import Any
 from urllib.parse import urlencode
 
@@ -13,6 +14,7 @@ from hateviz.analysis.trends.words import RisingWord, rising_words
 from hateviz.audit.sample import AuditLabels, audit_labels
 from hateviz.core.filters import PostFilter
 from hateviz.database.models import StoredModel
+from hateviz.database.posts.groups import Group, largest_new_groups
 from hateviz.database.posts.reading import Posts
 from hateviz.models.store.catalogue import saved_thresholds
 
@@ -24,6 +26,7 @@ class Trends:
     """One `model` at one threshold flags every period, so that changing either moves them all alike.
 
     The backlog is of posts with a score of `review_from` or more. Charts show the periods in `charted`.
+    `groups` are the largest groups of near copies that began in the latest ones.
     """
 
     dataset: str
@@ -34,6 +37,7 @@ class Trends:
     charted: Sequence[TrendPeriod]
     alerts: Sequence[Alert]
     words: Sequence[RisingWord]
+    groups: Sequence[Group]
 
     @property
     def news(self) -> list[list[Alert]]:
@@ -78,10 +82,27 @@ def trends(source: Posts, model: StoredModel, by: By | None, audit: AuditLabels 
     review_from = review.value if review else model.threshold
     by, periods = count_periods(source, model, review_from, audit or audit_labels(source), by)
     present = up_to_the_present(periods)
-    alerts, words = find_alerts(present), rising_words(source, present)
     return Trends(
-        source.dataset.name, by, model, review_from, periods, present[-MOST_CHARTED:], alerts, words
+        source.dataset.name,
+        by,
+        model,
+        review_from,
+        periods,
+        present[-MOST_CHARTED:],
+        find_alerts(present),
+        rising_words(source, present),
+        _new_groups(source, present[-_STILL_NEWS[by] :]),
     )
+
+
+def _new_groups(source: Posts, latest: Sequence[TrendPeriod]) -> list[Group]:
+    if not latest:
+        return []
+    start, end = (
+        datetime.combine(latest[0].start, time.min, UTC),
+        datetime.combine(latest[-1].end, time.max, UTC),
+    )
+    return largest_new_groups(source, start, end)
 
 
 def _to_json(period: TrendPeriod) -> dict[str, Any]:

@@ -1,20 +1,36 @@
-"""The trends on the Overview, and what in them needs a lead's attention."""
+"""The trends on the Overview, and what needs a lead's attention."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import cast
+from typing import NamedTuple, cast
 
 import streamlit as st
 
 from hateviz.analysis.trends import charts
 from hateviz.analysis.trends.periods import STEPS, By
 from hateviz.analysis.trends.summary import Trends, trends
+from hateviz.core.filters import PostFilter
+from hateviz.database.posts.groups import Group
 from hateviz.database.posts.reading import Posts
 from hateviz.models.catalogue import active_model
 from hateviz.reports.html import inline
+from hateviz.review.quality import standing_out
 from hateviz.web.context import workspace
 from hateviz.web.widgets import figures, messages, place, url, visitor
 from hateviz.web.widgets.counting import counted
+
+_SMALLEST_RAID = 10
+
+
+class _Line(NamedTuple):
+    """`topic` and `text` may be a user's words. The link's `label` is Markdown."""
+
+    topic: str
+    text: str
+    label: str
+    screen: str
+    params: Mapping[str, str]
 
 
 def chosen_trends(source: Posts) -> Trends | None:
@@ -24,21 +40,18 @@ def chosen_trends(source: Posts) -> Trends | None:
     return counted(source, ("trends", by, model), partial(trends, source, model, by))
 
 
-def alerts(found: Trends) -> None:
-    """Each with a link to its posts."""
-    if not found.news:
-        return
-    with st.container(border=True, key="attention", gap="xsmall"):
-        st.html("<h3>Needs a look</h3>")
-        for *later, first in found.news:
-            last = later[0].period if later else first.period
-            again = f" It was unusual {last.when} too." if later else ""
-            which = found.posts(first.kind, first.period).but(until=last.end)
-            _line(first.sentence + again, "browse", "See the posts", filter=which.to_text())
+def attention(source: Posts, found: Trends | None) -> None:
+    """Alerts, raids, posts that wait and reviewers who stand out, each with a link."""
+    lines = [*_alerts(found), *_raids(source, found)] if found else []
+    if lines := [*lines, *_reviewers(source)]:
+        with st.container(border=True, key="attention", gap=None):
+            st.html("<h3>Needs a look</h3>")
+            for line in lines:
+                _draw(line)
 
 
 def over_time(source: Posts, found: Trends) -> None:
-    """The charts, and the words that are on the rise."""
+    """The charts, the words that are on the rise, and the largest new groups."""
     if len(found.charted) < 2 and "by" not in st.query_params:
         messages.note("Trends appear once there are posts from two days.")
         return
@@ -46,24 +59,75 @@ def over_time(source: Posts, found: Trends) -> None:
         st.subheader("Trends", anchor=False, width="content")
         url.tabs("by", {by: f"By {by}" for by in STEPS}, found.by)
     figures.draw(source, charts.over_time(found), titled=False)
-    _words(found)
+    left, right = st.columns(2, gap="large")
+    with left.container(key="rising_words", gap=None):
+        _list("Rising words", list(_words(found)), "No word is rising by more than chance.")
+    with right.container(key="new_groups", gap=None):
+        groups = [_posts(f"{g.posts:,} posts", _quoted(source, g), _members(g)) for g in found.groups]
+        _list("Largest new groups", groups, "No group of near copies has begun lately.")
     with st.expander("As a table"):
         latest_first = replace(found, periods=found.charted[::-1])
         figures.draw(None, replace(charts.period_table(latest_first), notes=()), titled=False)
 
 
-def _words(found: Trends) -> None:
-    with st.container(key="rising_words", gap="xsmall"):
-        messages.heading("Rising words")
-        for each in found.words:
-            about = f"in {each.share:.1%} of posts since {each.since.name}, {each.before:.1%} before"
-            _line(about, "browse", "See the posts", each.word, filter=each.which.to_text())
-        if not found.words:
-            messages.note("No word is rising by more than chance.")
+def _alerts(found: Trends) -> Iterator[_Line]:
+    for *later, first in found.news:
+        last = later[0].period if later else first.period
+        again = f" It was unusual {last.when} too." if later else ""
+        yield _posts(
+            "Change", first.sentence + again, found.posts(first.kind, first.period).but(until=last.end)
+        )
 
 
-def _line(text: str, screen: str, label: str, lead: str = "", **params: str) -> None:
+def _raids(source: Posts, found: Trends) -> Iterator[_Line]:
+    for group in found.groups:
+        unreviewed = _members(group).but(reviewed=False)
+        if group.posts >= _SMALLEST_RAID and (waiting := source.count(unreviewed)) >= _SMALLEST_RAID:
+            yield _posts(
+                "Raid", f"{waiting:,} near copies have no review: {_quoted(source, group)}", unreviewed
+            )
+
+
+def _reviewers(source: Posts) -> Iterator[_Line]:
+    for reviewer, why in standing_out(source).items():
+        yield _Line("Reviewer", f"{reviewer} was {why}.", "See the team", "team", {})
+
+
+def _words(found: Trends) -> Iterator[_Line]:
+    for each in found.words:
+        yield _posts(
+            each.word,
+            f"{each.before:.1%} of posts, then {each.share:.1%} since {each.since.name}",
+            each.which,
+        )
+
+
+def _members(group: Group) -> PostFilter:
+    return PostFilter(near_group=group.id)
+
+
+def _quoted(source: Posts, group: Group) -> str:
+    """Read anew, since a post may have been purged after the trends were counted."""
+    text = " ".join(
+        word for each in source.page(_members(group), size=1).posts for word in each.post.text.split()
+    )
+    return f"“{visitor.shown(text)[:200]}”" if text else "a photo"
+
+
+def _posts(topic: str, text: str, which: PostFilter) -> _Line:
+    return _Line(topic, text, "See the posts", "browse", {"filter": which.to_text()})
+
+
+def _list(title: str, lines: list[_Line], if_empty: str) -> None:
+    messages.heading(title)
+    for line in lines:
+        _draw(line)
+    if not lines:
+        messages.note(if_empty)
+
+
+def _draw(line: _Line) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        line = '<div class="ui-line"><b>{{ lead }}</b> {{ text }}</div>'
-        st.html(inline(line, lead=visitor.shown(lead), text=visitor.shown(text)))
-        place.link(screen, label, icon="arrow_forward", **params)
+        row = '<div class="ui-line"><b>{{ topic }}</b> <span>{{ text }}</span></div>'
+        st.html(inline(row, topic=visitor.shown(line.topic), text=visitor.shown(line.text)))
+        place.link(line.screen, line.label, icon="arrow_forward", **line.params)
