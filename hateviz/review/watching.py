@@ -95,6 +95,12 @@ def remove_term(source: Posts, text: str) -> None:
         raise NotFoundError(f"{source.dataset.name!r} does not watch the term {text!r}.")
 
 
+def unwatched(source: Posts, words: Sequence[str]) -> list[str]:
+    """Those of the words that no watched term matches."""
+    terms = [_term(each.term) for each in store.terms_of(source.db, source.dataset)]
+    return [word for word in words if not terms_in(word, terms)]
+
+
 def list_terms(source: Posts) -> list[TermCount]:
     """Oldest first."""
     counts = store.count_matches(source.db, source.dataset)

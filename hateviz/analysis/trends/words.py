@@ -20,7 +20,7 @@ MOST_WORDS = 8
 _LATEST, _READ = 7, 14
 # The last two periods have a sample of their own, since a rise there has had the least time to show.
 _SAMPLE = 6000
-_FEWEST_POSTS, _LEAST_RATIO = 4, 3
+_FEWEST_POSTS, _LEAST_RATIO, _RATIO_OF_A_NEW_WORD = 4, 3, 10
 # The chance that a steady stream lists a word.
 _CHANCE = 0.1
 
@@ -33,6 +33,10 @@ class RisingWord:
     since: TrendPeriod
     share: float
     before: float
+
+    @property
+    def is_new(self) -> bool:
+        return self.share >= _RATIO_OF_A_NEW_WORD * self.before
 
     @property
     def which(self) -> PostFilter:

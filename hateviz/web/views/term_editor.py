@@ -29,7 +29,9 @@ def _new_term(source: Posts, lead: Person) -> None:
     # A new key empties the field once its term is added.
     added = st.session_state.setdefault("terms_added", 0)
     with st.form(f"term_{added}", border=False):
-        text = st.text_input("Word or phrase", max_chars=LONGEST_TERM, key=f"term_text_{added}")
+        # The Overview's link to a rising word brings it along.
+        offered = st.query_params.get("term", "")[:LONGEST_TERM]
+        text = st.text_input("Word or phrase", offered, max_chars=LONGEST_TERM, key=f"term_text_{added}")
         with st.container(horizontal=True):
             previewed = st.form_submit_button("Preview")
             adding = st.form_submit_button("Watch this term", type="primary")
@@ -39,7 +41,7 @@ def _new_term(source: Posts, lead: Person) -> None:
             is_new = watching.add_term(source, text)
             _search(source, lead)
             st.session_state["terms_added"] += 1
-            url.put(terms=1)
+            url.put(terms=1, term=None)
             messages.done(visitor.shown(f"“{text.strip()}” is {'now' if is_new else 'already'} watched."))
         # Kept, because the page is drawn again when the search for an earlier term ends.
         asked = source.dataset.id, added, text

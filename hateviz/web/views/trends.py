@@ -16,6 +16,9 @@ from hateviz.database.posts.reading import Posts
 from hateviz.models.catalogue import active_model
 from hateviz.reports.html import inline
 from hateviz.review.quality import standing_out
+from hateviz.review.queues import count_waiting
+from hateviz.review.store.queues import REPORTS, WATCHED
+from hateviz.review.watching import unwatched
 from hateviz.web.context import workspace
 from hateviz.web.widgets import figures, messages, place, url, visitor
 from hateviz.web.widgets.counting import counted
@@ -31,6 +34,7 @@ class _Line(NamedTuple):
     label: str
     screen: str
     params: Mapping[str, str]
+    offers_watching: bool = False
 
 
 def chosen_trends(source: Posts) -> Trends | None:
@@ -42,8 +46,8 @@ def chosen_trends(source: Posts) -> Trends | None:
 
 def attention(source: Posts, found: Trends | None) -> None:
     """Alerts, raids, posts that wait and reviewers who stand out, each with a link."""
-    lines = [*_alerts(found), *_raids(source, found)] if found else []
-    if lines := [*lines, *_reviewers(source)]:
+    lines = [*_alerts(found), *_raids(source, found), *_new_words(source, found)] if found else []
+    if lines := [*lines, *_waiting(source), *_reviewers(source)]:
         with st.container(border=True, key="attention", gap=None):
             st.html("<h3>Needs a look</h3>")
             for line in lines:
@@ -61,7 +65,7 @@ def over_time(source: Posts, found: Trends) -> None:
     figures.draw(source, charts.over_time(found), titled=False)
     left, right = st.columns(2, gap="large")
     with left.container(key="rising_words", gap=None):
-        _list("Rising words", list(_words(found)), "No word is rising by more than chance.")
+        _list("Rising words", list(_words(source, found)), "No word is rising by more than chance.")
     with right.container(key="new_groups", gap=None):
         groups = [_posts(f"{g.posts:,} posts", _quoted(source, g), _members(g)) for g in found.groups]
         _list("Largest new groups", groups, "No group of near copies has begun lately.")
@@ -88,18 +92,36 @@ def _raids(source: Posts, found: Trends) -> Iterator[_Line]:
             )
 
 
+def _waiting(source: Posts) -> Iterator[_Line]:
+    for queue, topic, what in (
+        (REPORTS, "Appeals", "Posts that users have appealed or reported"),
+        (WATCHED, "Watched", "Posts with a watched term"),
+    ):
+        if count := count_waiting(workspace(), source.dataset, queue):
+            yield _Line(
+                topic, f"{what}, waiting for review: {count:,}.", "Review them", "review", {"queue": queue}
+            )
+
+
 def _reviewers(source: Posts) -> Iterator[_Line]:
     for reviewer, why in standing_out(source).items():
         yield _Line("Reviewer", f"{reviewer} was {why}.", "See the team", "team", {})
 
 
-def _words(found: Trends) -> Iterator[_Line]:
-    for each in found.words:
-        yield _posts(
-            each.word,
-            f"{each.before:.1%} of posts, then {each.share:.1%} since {each.since.name}",
-            each.which,
+def _new_words(source: Posts, found: Trends) -> Iterator[_Line]:
+    """One line is enough up here: the surest of the words that hardly occurred before."""
+    new = [line for each, line in zip(found.words, _words(source, found), strict=True) if each.is_new]
+    for line in [line for line in new if line.offers_watching][:1]:
+        yield line._replace(
+            topic="New word", text=f"“{line.topic}” is in {line.text}.", offers_watching=False
         )
+
+
+def _words(source: Posts, found: Trends) -> Iterator[_Line]:
+    offered = unwatched(source, [each.word for each in found.words])
+    for each in found.words:
+        text = f"{each.share:.1%} of posts since {each.since.name}, up from {each.before:.1%}"
+        yield _posts(each.word, text, each.which)._replace(offers_watching=each.word in offered)
 
 
 def _members(group: Group) -> PostFilter:
@@ -131,3 +153,5 @@ def _draw(line: _Line) -> None:
         row = '<div class="ui-line"><b>{{ topic }}</b> <span>{{ text }}</span></div>'
         st.html(inline(row, topic=visitor.shown(line.topic), text=visitor.shown(line.text)))
         place.link(line.screen, line.label, icon="arrow_forward", **line.params)
+        if line.offers_watching:
+            place.link("review", "Watch", icon="visibility", queue=WATCHED, terms="1", term=line.topic)
