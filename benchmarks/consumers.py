@@ -1,7 +1,4 @@
-"""Check that `datasets` and Label Studio read our exports, and that we read Label Studio's back.
-
-Needs `pip install datasets`.
-"""
+"""Check that `datasets` and Label Studio read our exports, and that we read Label Studio's back."""
 
 import os
 import tempfile

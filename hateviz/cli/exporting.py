@@ -11,9 +11,10 @@ from hateviz.core.errors import NotFoundError
 from hateviz.core.filters import EVERYTHING
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.datasets.store.lists import all_filters
+from hateviz.exporting.card import Publication
 from hateviz.exporting.exporter import export_posts
 
-_FORMATS = "jsonl, csv, xlsx, parquet, imagefolder, hateful-memes, hateval or label-studio."
+_FORMATS = "jsonl, csv, xlsx, parquet, huggingface, imagefolder, hateful-memes, hateval or label-studio."
 
 
 def export(
@@ -33,12 +34,21 @@ def export(
     ] = False,
     pseudonyms: Annotated[bool, typer.Option("--pseudonyms", help="Replace reviewers' names.")] = False,
     model: Annotated[str | None, typer.Option(help="Add this model's stored scores.")] = None,
+    source: Annotated[str | None, typer.Option(help="Publishing: where the posts come from.")] = None,
+    licence: Annotated[
+        str | None, typer.Option("--licence", "--license", help="Publishing: the licence, such as cc-by-4.0.")
+    ] = None,
+    columns: Annotated[
+        list[str] | None, typer.Option("--column", help="Publishing: keep this metadata column. Repeat it.")
+    ] = None,
     as_json: AsJson = False,
     home: Home = None,
 ) -> None:
     """Write posts with their original label, current label and votes.
 
     Example: hateviz export --dataset demo --format jsonl --out demo.jsonl
+
+    Example: hateviz export --dataset demo --format huggingface --out demo --licence cc-by-4.0
     """
     with OpenWorkspace(home, create=False) as workspace, progress_bar() as progress:
         which = all_filters(workspace.posts(dataset)).get(saved) if saved else EVERYTHING
@@ -57,6 +67,7 @@ def export(
             pseudonyms=pseudonyms,
             predictions=model is not None,
             since=since,
+            publication=Publication(source or "", licence or "", columns or ()),
             progress=progress,
         )
     if as_json:

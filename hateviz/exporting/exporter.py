@@ -35,11 +35,12 @@ from hateviz.database.posts.contents import meta_keys, removal_check
 from hateviz.database.posts.reading import Posts
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.datasets.staging import new_export
+from hateviz.exporting.card import DataCard, Publication
 from hateviz.exporting.store import tagging_mark
-from hateviz.formats.tables import quoted
+from hateviz.formats.tables import listed, quoted
 from hateviz.formats.writers.manifest import EXPORT_VERSION, MANIFEST, PURGED
 from hateviz.formats.writers.records import ExportFolder, ExportRecord, to_json
-from hateviz.formats.writers.registry import FORMATS, Format, check_suffix
+from hateviz.formats.writers.registry import FOR_PUBLISHING, FORMATS, Format, check_suffix
 from hateviz.jobs.running import JobRun, job_kind
 from hateviz.live import feed
 from hateviz.models.scoring import standing
@@ -47,6 +48,8 @@ from hateviz.review.schemes import scheme_of
 from hateviz.review.store.schemes import scheme_versions
 
 _SUFFIXES = (".jsonl", ".csv", ".xlsx", ".parquet", ".zip")
+# Their readers get a model's scores only where the user asks for that.
+WITHOUT_SCORES = ("label-studio", FOR_PUBLISHING)
 PHOTO_NAME = re.compile(r"[0-9a-f]{64}\.\w+")
 
 
@@ -73,20 +76,26 @@ def export_posts(
     pseudonyms: bool = False,
     predictions: bool = True,
     since: str | datetime | None = None,
+    publication: Publication | None = None,
     progress: Progress = silent,
 ) -> ExportResult:
     """The scores of `which.model` come along. A target that ends in .zip takes every file of the export.
 
-    `since` is a time, or the `cursor` of an earlier export or of the decisions feed. Label Studio gets
-    the scores only with `predictions`. `ids_only` is for publishing, so it implies `pseudonyms`.
+    `since` is a time, or the `cursor` of an earlier export or of the decisions feed. `WITHOUT_SCORES`
+    get the scores only with `predictions`. `ids_only` is for publishing, so it implies `pseudonyms`.
+    So does the format with a data set card, which is the default where a `publication` says anything.
     """
     if format_name is None:
         check_suffix(target, _SUFFIXES)
     suffix = target.suffix.lower().removeprefix(".")
-    format_name = format_name or (suffix if suffix in FORMATS else "jsonl")
+    publication = publication or Publication()
+    usual = FOR_PUBLISHING if publication.says_anything else "jsonl"
+    format_name = format_name or (suffix if suffix in FORMATS else usual)
     kind = _checked_format(format_name, photos=photos, ids_only=ids_only)
     cursor, posts = feed.latest_cursor(workspace.posts(dataset)), workspace.posts(dataset)
     check_whole, scheme = removal_check(posts), scheme_of(posts)
+    card = _card_for(format_name, posts, which, publication, since)
+    pseudonyms = pseudonyms or ids_only or card is not None
     ids: list[str] | None = None
     gone: list[str] = []
     if since is not None:
@@ -112,16 +121,21 @@ def export_posts(
             out.scheme = scheme.version > 0
             if photos and kind.holds_photos and not ids_only:
                 out.photo_folder = f"{name}.photos" if beside else "photos"
-            if which.model and (predictions or format_name != "label-studio"):
+            if which.model and (predictions or format_name not in WITHOUT_SCORES):
                 out.model, out.threshold = which.model, model_named(workspace.db, which.model).threshold
             if format_name in ("csv", "xlsx"):
                 out.meta_keys = meta_keys(posts)
             tally = _Tally()
             records = _records(posts, which, ids, sample, progress)
-            if pseudonyms or ids_only:
+            if card:
+                out.meta_keys, records = () if ids_only else publication.columns, card.watch(records)
+            if pseudonyms:
                 records = _under_pseudonyms(records, pseudonymiser(workspace.db))
             _write(kind, tally.watch(records, out), None if since is None else gone, out)
             warnings = [f"{loss}: {count:,} of the posts." for loss, count in out.losses.items()]
+            if card:
+                card.write(out)
+                warnings += card.warnings
             if format_name == "label-studio" and out.model and tally.counts["scored"] < tally.counts["posts"]:
                 warnings.append("Posts that no model has scored have no prediction. Score them first.")
             check_whole()
@@ -129,8 +143,10 @@ def export_posts(
             if sample and audit_labels(posts).missing.posts:
                 warnings.append("Its audit sample lacks the posts purged from it, so it may understate hate.")
             about = {"dataset": dataset, "format": format_name, "filter": json.loads(which.to_text())}
+            # A search may name an author.
+            about |= {"filter": None} if card else {}
             about |= {"since": since and str(since), "cursor": cursor, "purged": len(gone)}
-            about |= {"pseudonyms": pseudonyms or ids_only}
+            about |= {"pseudonyms": pseudonyms}
             about |= {"scheme": scheme.model_dump(mode="json")} if out.scheme else {}
             manifest = f"{name}.{MANIFEST}" if beside else MANIFEST
             _write_manifest(out, manifest, about | {"ids_only": ids_only, "warnings": warnings}, tally)
@@ -189,6 +205,7 @@ def export_job(
     scope: str = "all",
     pseudonyms: bool = False,
     predictions: bool = False,
+    publication: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """A `packed` export is one zip with the manifest and any photos. `scope` names `which`."""
     suffix = FORMATS[format_name].suffix
@@ -206,6 +223,7 @@ def export_job(
         ids_only=ids_only,
         pseudonyms=pseudonyms,
         predictions=predictions,
+        publication=Publication(**publication or {}),
         progress=run.progress,
     )
     return asdict(result) | {"download": token, "name": target.name, "state": state}
@@ -276,6 +294,27 @@ def _checked_format(name: str, *, photos: bool, ids_only: bool) -> Format:
     if FORMATS[name].needs_photos and not photos:
         raise BadInputError("An imagefolder needs its photos. Without them, choose jsonl or parquet.")
     return FORMATS[name]
+
+
+def _card_for(
+    format_name: str, posts: Posts, which: PostFilter, given: Publication, since: object
+) -> DataCard | None:
+    if format_name != FOR_PUBLISHING:
+        if given.says_anything:
+            raise BadInputError(
+                f"A source, a licence and columns are for the format {FOR_PUBLISHING}, a folder or zip."
+            )
+        return None
+    if since is not None:
+        raise BadInputError("A set for publishing is whole. For what has changed, choose jsonl or parquet.")
+    if not posts.count(which, most=1):
+        raise BadInputError("No post was chosen, so there is nothing to publish.")
+    known = meta_keys(posts) if given.columns else []
+    if unknown := [column for column in given.columns if column not in known]:
+        raise BadInputError(
+            f"There is no column {listed(unknown)}. The posts have: {listed(known) or 'none'}."
+        )
+    return DataCard(posts, given)
 
 
 def _write(kind: Format, records: Iterator[ExportRecord], gone: list[str] | None, out: ExportFolder) -> None:

@@ -185,7 +185,9 @@ def test_no_csv_cell_is_a_formula_and_the_manifest_has_its_checksum(reviewed, tm
     assert hashlib.sha256((tmp_path / "d.csv").read_bytes()).hexdigest() in Path(result.manifest).read_text()
 
 
-@pytest.mark.parametrize("name", [name for name, kind in FORMATS.items() if kind.can_omit_text])
+@pytest.mark.parametrize(
+    "name", [name for name, kind in FORMATS.items() if kind.can_omit_text and kind.suffix]
+)
 def test_pandas_reads_an_export_of_ids_that_holds_no_text(reviewed, tmp_path, name):
     target = target_for(tmp_path, name)
     export_posts(reviewed, "d", name, target, ids_only=True)

@@ -146,6 +146,11 @@ def own_fields(cells: dict[str, Any]) -> dict[str, Any]:
             row[key] = None if is_blank(row[key]) else parse_json(row[key])
     if not all(isinstance(row.get(key) or [], list) for key in ("votes", "decisions")):
         raise ValueError("Its votes are not a list.")
+    # Parquet has no type for an object whose keys vary.
+    for vote in (vote for vote in row.get("votes") or () if isinstance(vote, dict)):
+        vote |= {
+            key: parse_json(vote[key]) for key in ("details", "answers") if isinstance(vote.get(key), str)
+        }
     row["overruled"], row["label"] = (
         None if label == UNLABELLED else label
         for label in (row.get("label"), row.pop("original_label", None))

@@ -1,5 +1,6 @@
 """What every writer takes: a post with the origin of its label, and a folder to fill."""
 
+import io
 import json
 import shutil
 from collections import Counter
@@ -16,6 +17,7 @@ from hateviz.core.label_rules import in_force
 from hateviz.core.posts import Action, Decision, Post
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
+_PHOTO_MISSING = "The photo is missing from the workspace (run `hateviz check`)"
 
 
 class ExportRecord(NamedTuple):
@@ -71,9 +73,24 @@ class ExportFolder:
                     shutil.copyfile(post.photo.path, target)
                 self.photos += 1
         except (FileNotFoundError, BadPhotoError):
-            self.losses["The photo is missing from the workspace (run `hateviz check`)"] += 1
+            self.losses[_PHOTO_MISSING] += 1
             return None
         return name
+
+    def embed_photo(self, post: Post) -> tuple[str, bytes] | None:
+        """The photo's name and file, for a format that holds photos itself. HEIC becomes PNG."""
+        if post.photo is None or self.photo_folder is None:
+            return None
+        try:
+            suffix, content = photos.suffix_of(post.photo.path), post.photo.path.read_bytes()
+            if suffix == ".heic":
+                photos.open_photo(content).save(converted := io.BytesIO(), "PNG")
+                suffix, content = ".png", converted.getvalue()
+        except (FileNotFoundError, BadPhotoError):
+            self.losses[_PHOTO_MISSING] += 1
+            return None
+        self.photos += 1
+        return post.photo.digest + suffix, content
 
     @contextmanager
     def text_files(self, encoding: str = "utf-8") -> Iterator["TextFiles"]:

@@ -12,9 +12,11 @@ from hateviz.core.errors import BadInputError
 from hateviz.core.lazy import pa, pq, xlsxwriter
 from hateviz.core.posts import Post, Split
 from hateviz.formats.layouts.exported import JSON_COLUMNS, UNLABELLED, Sheet, escape_cell, full_row
+from hateviz.formats.writers.hub import write_hub
 from hateviz.formats.writers.label_studio import write_tasks
 from hateviz.formats.writers.records import ExportFolder, ExportRecord, to_json
 
+FOR_PUBLISHING = "huggingface"
 XLSX_ROWS = 1_048_575
 _XLSX_CELL_CHARACTERS = 32_767
 _PARQUET_GROUP_ROWS = 5000
@@ -198,6 +200,7 @@ FORMATS: Mapping[str, Format] = {
     "csv": Format("CSV", write_csv, ".csv", can_omit_text=True),
     "xlsx": Format("Excel", write_xlsx, ".xlsx", can_omit_text=True),
     "parquet": Format("Parquet", write_parquet, ".parquet", can_omit_text=True),
+    FOR_PUBLISHING: Format("Hugging Face data set, for publishing", write_hub, None, can_omit_text=True),
     "imagefolder": Format("Hugging Face imagefolder", write_imagefolder, None, needs_photos=True),
     "hateful-memes": Format("Hateful Memes", write_hateful_memes, None),
     "hateval": Format("HatEval TSV", write_hateval, None, holds_photos=False),

@@ -6,11 +6,12 @@ import streamlit as st
 
 from hateviz.core.filters import EVERYTHING, PostFilter
 from hateviz.database.models import StoredModel
+from hateviz.database.posts.contents import meta_keys
 from hateviz.database.posts.reading import Posts
 from hateviz.datasets.staging import is_staged
 from hateviz.datasets.store.lists import all_filters
-from hateviz.exporting.exporter import export_job, state_of
-from hateviz.formats.writers.registry import FORMATS
+from hateviz.exporting.exporter import WITHOUT_SCORES, export_job, state_of
+from hateviz.formats.writers.registry import FOR_PUBLISHING, FORMATS
 from hateviz.jobs.store import Job, JobState
 from hateviz.web.context import workspace
 from hateviz.web.widgets import filter_bar, jobs, messages, visitor
@@ -29,18 +30,19 @@ def exporter(source: Posts, model: StoredModel) -> None:
     has_photos = which.has_photo is not False and bool(source.count(which.but(has_photo=True), most=1))
     formats = [key for key, kind in FORMATS.items() if has_photos or not kind.needs_photos]
     format_name = left.selectbox("Format", formats, format_func=lambda key: FORMATS[key].title)
-    chosen = FORMATS[format_name]
+    chosen, publishing = FORMATS[format_name], format_name == FOR_PUBLISHING
     with st.container(horizontal=True):
         hint = "For sets whose text may not be shared."
         ids_only = chosen.can_omit_text and st.checkbox("Ids and labels only", help=hint)
         hint = "Each reviewer gets the same stand-in in every export, and reasons are left out."
-        pseudonyms = ids_only or st.checkbox("Pseudonyms for reviewers", help=hint)
-        hint = "Annotators see them, and may lean towards them."
-        predictions = format_name == "label-studio" and st.checkbox("With the model's predictions", help=hint)
+        pseudonyms = ids_only or publishing or st.checkbox("Pseudonyms for reviewers", help=hint)
+        hint = "Whoever labels these posts sees them, and may lean towards them."
+        predictions = format_name in WITHOUT_SCORES and st.checkbox("With the model's predictions", help=hint)
         offered = chosen.holds_photos and has_photos and not ids_only
         photos = chosen.needs_photos or (offered and st.checkbox("With photos", chosen.suffix is None))
         hint = "Counts, checksums, the label scheme and the label snapshot."
         packed = photos or not chosen.suffix or st.checkbox("With the manifest, as a zip", help=hint)
+    publication = {"publication": _publication(source, ids_only)} if publishing else {}
     count = source.count(which)
     messages.note(
         f"{count:,} posts of {name}, each with its original label, its current label and its votes."
@@ -52,6 +54,7 @@ def exporter(source: Posts, model: StoredModel) -> None:
         "ids_only": ids_only,
         "pseudonyms": pseudonyms,
         "predictions": predictions,
+        **publication,
     }
     asked |= {"which": which.but(model=which.model or model.name).to_text(), "packed": packed, "scope": scope}
     # Only an export made with these very choices is offered.
@@ -64,6 +67,26 @@ def exporter(source: Posts, model: StoredModel) -> None:
         st.session_state["export_watched"] = job.id
     elif job and job.state is JobState.DONE and is_staged(workspace(), job.result["download"]):
         _offer(job, state_of(source))
+
+
+def _publication(source: Posts, ids_only: bool) -> dict[str, Any]:
+    left, right = st.columns(2)
+    origin = left.text_input("Source", placeholder="Where the posts come from, and whom to credit")
+    licence = right.text_input("Licence", placeholder="Such as cc-by-4.0")
+    known = [] if ids_only else _meta_keys(source, workspace().uid, source.dataset.id, source.dataset.head)
+    hint = "The others are left out, since they may identify authors."
+    columns = st.multiselect("Metadata columns to publish", known, help=hint) if known else []
+    messages.note(
+        "The data set card gives these, with the counts, the label scheme, agreement and how many labels "
+        "changed. Reviewers get pseudonyms."
+    )
+    return {"source": origin, "licence": licence, "columns": columns}
+
+
+# It reads every post's metadata, and each click runs the page again.
+@st.cache_data(max_entries=8, show_spinner=False)
+def _meta_keys(_source: Posts, uid: str, dataset_id: int, head: int) -> list[str]:
+    return meta_keys(_source)
 
 
 def _offer(job: Job, state: str) -> None:
