@@ -23,12 +23,13 @@ from hateviz.core.roles import Person, Role, checked_name
 from hateviz.database import workspace
 from hateviz.datasets import tags
 from hateviz.datasets.demo import add_demo_if_empty
+from hateviz.exporting.card import Publication
 from hateviz.exporting.exporter import ExportResult, export_posts
 from hateviz.formats.tables import ImportOptions
 from hateviz.importing.importer import import_posts
 from hateviz.importing.run import ImportResult
 from hateviz.models import catalogue
-from hateviz.models.adding import Added, add_classifier, add_scores
+from hateviz.models.adding import Added, add_classifier, add_python, add_scores
 from hateviz.models.attributes import assign, unassign
 from hateviz.models.explaining import explain_post
 from hateviz.models.scoring import score_dataset
@@ -107,6 +108,10 @@ class Workspace:
     def add_classifier(self, source: str | Path, output: str, name: str) -> Added:
         """A Hugging Face text classifier, from `hf:REPO` or a folder. `output` is its label for hate."""
         return add_classifier(self._opened, str(source), output, name, progress=self._progress)
+
+    def add_python(self, source: str, name: str) -> Added:
+        """A function `NAME(texts, images)` in a Python file, as `py:FILE:NAME`. It runs that file."""
+        return add_python(self._opened, source, name, self._progress)
 
     def promote(self, model: str, *, force: bool = False) -> None:
         """Make it the model that the app and the HTTP API use by default.
@@ -192,8 +197,16 @@ class Workspace:
         model: str | None = None,
         photos: bool = True,
         pseudonyms: bool = False,
+        ids_only: bool = False,
+        source: str = "",
+        licence: str = "",
+        columns: str | Sequence[str] = (),
     ) -> ExportResult:
-        """The format defaults to that of the file's suffix. A `model` adds its stored scores."""
+        """The format defaults to that of the file's suffix. A `model` adds its stored scores.
+
+        The format "huggingface" is for publishing. Its card names the `source` and `licence`, and of the
+        metadata it keeps only `columns`.
+        """
         which = in_split(known_split(split)).but(model=model)
         return export_posts(
             self._opened,
@@ -203,6 +216,8 @@ class Workspace:
             which=which,
             photos=photos,
             pseudonyms=pseudonyms,
+            ids_only=ids_only,
+            publication=Publication(source, licence, [columns] if isinstance(columns, str) else columns),
             progress=self._progress,
         )
 

@@ -35,6 +35,7 @@ from hateviz.database.workspace import OpenWorkspace
 from hateviz.formats.writers.scores import check_score_file
 from hateviz.ml.explain.explanation import Explanation, WordReport
 from hateviz.ml.predictors.classifier import is_classifier
+from hateviz.ml.predictors.python import PREFIX
 from hateviz.models import adding, attributes, catalogue, explaining, scoring
 from hateviz.models.deleting import check_deletable, delete_model
 from hateviz.models.ray_engine import RayEngine
@@ -100,7 +101,7 @@ def add(
     path: Annotated[
         str,
         typer.Argument(
-            help="A checkpoint, a file of scores, hf:REPO, a classifier's folder or an endpoint's URL.",
+            help="A checkpoint, a file of scores, py:FILE:NAME, hf:REPO, a classifier's folder or a URL.",
             show_default=False,
         ),
     ],
@@ -126,16 +127,20 @@ def add(
     as_json: AsJson = False,
     home: Home = None,
 ) -> None:
-    """Add a checkpoint, a file of scores, a Hugging Face text classifier or a language model.
+    """Add a checkpoint, a file of scores, a Python function, a Hugging Face classifier or a language model.
 
     Example: hateviz model add scores.csv --dataset demo --name ours
+
+    Example: hateviz model add py:wrapper.py:predict --name fusion
 
     Example: hateviz model add hf:unitary/toxic-bert --output identity_hate --name toxic-bert
 
     Example: hateviz model add http://127.0.0.1:8080/v1 --model llama --policy policy.txt --name judge
     """
     with OpenWorkspace(home) as workspace, progress_bar() as progress:
-        if path.lower().startswith(("http://", "https://")):
+        if path.startswith(PREFIX):
+            added = adding.add_python(workspace, path, name, progress)
+        elif path.lower().startswith(("http://", "https://")):
             if not (model and (policy or dataset)):
                 raise BadInputError(
                     "An endpoint needs --model, and --policy or the --dataset with the guidelines."
@@ -297,15 +302,16 @@ def explain(
             post, text=post.text if text is None else text, photo=photo_at(image) if image else post.photo
         )
         found = explaining.explain_post(workspace, model, post, progress, in_depth=not quick)
-        threshold = catalogue.get_model(workspace, model).threshold
+        stored = catalogue.get_model(workspace, model)
+        threshold = stored.threshold
         if heat_map:
             more["heat_map"] = explaining.heat_map(workspace, model, post, progress)
-        if dataset:
+        if dataset and catalogue.profile_of(workspace, stored).can.features:
             near = explaining.precedents(workspace, model, dataset, post, progress)
             more["precedents"] = [
-                {"by": kind, "id": stored.post.id, "label": stored.post.label, "distance": distance}
+                {"by": kind, "id": each.post.id, "label": each.post.label, "distance": distance}
                 for kind, pairs in (("photo", near.by_photo), ("text", near.by_text))
-                for stored, distance in pairs
+                for each, distance in pairs
             ]
     if as_json:
         print_json(found.to_json() | {"threshold": threshold} | more)

@@ -1,12 +1,13 @@
-"""Add a model from elsewhere: a file of scores, a Hugging Face classifier or a language model's endpoint."""
+"""Add a model from elsewhere: a file of scores, a hub classifier, an endpoint or a Python function."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from hateviz.core.errors import BadInputError
+from hateviz.core.errors import BadCheckpointError, BadInputError
 from hateviz.core.posts import Post
 from hateviz.core.progress import Progress, silent
 from hateviz.database.models import StoredModel
@@ -19,6 +20,7 @@ from hateviz.jobs.store import Job
 from hateviz.ml.predictors.chat import KEY_VARIABLE
 from hateviz.ml.predictors.classifier import Head, HubClassifier, write_classifier
 from hateviz.ml.predictors.endpoint import EndpointRecord, write_endpoint
+from hateviz.ml.predictors.python import PythonRecord, find_callable, try_out, write_permit
 from hateviz.ml.predictors.registry import describe
 from hateviz.ml.predictors.scores_file import write_scores_file
 from hateviz.ml.recipes import problems
@@ -152,6 +154,34 @@ def add_endpoint(
         write_endpoint(folder, record)
         added = _keep(workspace, folder, name)
     return Added(added.model, [*added.notes, f"Each post that it scores is sent to {record.url}."])
+
+
+def add_python(
+    workspace: OpenWorkspace, source: str, name: str | None = None, progress: Progress = silent
+) -> Added:
+    """`source` is py:FILE:NAME. This runs the file, so no page, route or job may ever call it.
+
+    Adding the same code again under its name lets it run here, as after a restore or a move of its files.
+    """
+    file, function = find_callable(source)
+    known = {}
+    for model in models.list_models(workspace):
+        with suppress(BadCheckpointError, OSError):
+            if name in (None, model.name):
+                known[model] = PythonRecord.read(models.folder_of(workspace, model))
+    if not known:
+        _check(workspace, name)
+    record = try_out(file, function, progress)
+    for model, earlier in known.items():
+        if earlier.is_same_model(record):
+            write_permit(models.folder_of(workspace, model), earlier, file)
+            return Added(model, [f"{model.name} has this very code. It keeps its scores, and runs here."])
+    _check(workspace, name)
+    with models.scratch_folder(workspace) as folder:
+        record.write(folder)
+        added = _keep(workspace, folder, name)
+    write_permit(models.folder_of(workspace, added.model), record, file)
+    return added
 
 
 def read_policy(path: Path) -> str:

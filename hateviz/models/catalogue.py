@@ -22,6 +22,7 @@ from hateviz.ml.checkpoints.manifest import CHECKPOINT_FILES, MANIFEST_FILE, Man
 from hateviz.ml.languages import mismatch
 from hateviz.ml.predictors import checkpoint
 from hateviz.ml.predictors.contract import Profile
+from hateviz.ml.predictors.python import HOW_TO_ADD
 from hateviz.ml.predictors.registry import describe
 from hateviz.models.store import catalogue as stored
 from hateviz.models.store.catalogue import rename_model
@@ -31,6 +32,7 @@ STARTER = "starter"
 PAPER_MODELS = ("paper-text", "paper-concat", "paper-attention")
 SHIPPED = (STARTER, "starter-small", "starter-multilingual", *PAPER_MODELS)
 MAX_CHECKPOINT_BYTES = 2 * 1024**3
+_OTHER_WEIGHTS = (".pt", ".pth", ".bin", ".ckpt", ".pkl", ".joblib", ".safetensors", ".onnx", ".h5", ".py")
 _manifest, _profile = lru_cache(256)(read_manifest), lru_cache(256)(describe)
 
 
@@ -72,6 +74,11 @@ def get_model(workspace: OpenWorkspace, name: str) -> StoredModel:
 
 
 def folder_of(workspace: OpenWorkspace, model: StoredModel) -> Path:
+    # Whoever can write to a shared database must not point a model at other files, such as an upload.
+    if not re.fullmatch(r"[\w-]+", model.folder):
+        raise BadCheckpointError(
+            f"The database names a folder for {model.name} outside the workspace's models."
+        )
     return workspace.models_folder / model.folder
 
 
@@ -233,6 +240,11 @@ def language_warning(workspace: OpenWorkspace, model: StoredModel, texts: Iterab
 
 
 def _unpack(file_name: str, file: IO[bytes], folder: Path) -> None:
+    if PurePosixPath(file_name).suffix.lower() in _OTHER_WEIGHTS:
+        raise BadCheckpointError(
+            f"{file_name} is not a hateviz checkpoint. To use a model of your own, write a Python function "
+            f"that takes texts and images and returns scores. Then add it at this machine with {HOW_TO_ADD}."
+        )
     try:
         with zipfile.ZipFile(file) as archive:
             members = {PurePosixPath(member.filename).name: member for member in archive.infolist()}

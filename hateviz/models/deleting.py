@@ -7,6 +7,7 @@ from hateviz.core.errors import BadCheckpointError, BadInputError
 from hateviz.database.models import StoredModel
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.jobs.running import jobs_under_way
+from hateviz.ml.predictors.python import permit_path
 from hateviz.models import catalogue as models
 from hateviz.models.attributes import attributes_of
 from hateviz.models.store.catalogue import mentions_of, remove_model
@@ -43,4 +44,5 @@ def delete_model(workspace: OpenWorkspace, name: str) -> None:
     with workspace.lock(f"model {model.checkpoint_id}"):
         remove_model(workspace.db, model)
         if all(other.folder != model.folder for other in models.list_models(workspace)):
-            shutil.rmtree(models.folder_of(workspace, model), ignore_errors=True)
+            shutil.rmtree(folder := models.folder_of(workspace, model), ignore_errors=True)
+            permit_path(folder).unlink(missing_ok=True)

@@ -20,9 +20,11 @@ from hateviz.formats.limits import MAX_TEXT_CHARACTERS
 from hateviz.ml import lazy
 from hateviz.ml.explain.explanation import Explanation, Precedent
 from hateviz.ml.explain.outside import explain_from_outside, reason_in
+from hateviz.ml.explain.python import explain_python, python_photo_map
 from hateviz.ml.predictors.checkpoint import Checkpoint
 from hateviz.ml.predictors.classifier import HubClassifier
 from hateviz.ml.predictors.contract import Prediction, Predictor
+from hateviz.ml.predictors.python import PythonModel
 from hateviz.ml.predictors.registry import KINDS, load
 from hateviz.models.catalogue import folder_of, get_model, profile_of
 from hateviz.models.inference import infer_in
@@ -106,7 +108,7 @@ def heat_map(
     workspace: OpenWorkspace, model: str, post: Post, progress: Progress = silent
 ) -> list[list[float]]:
     """How the score moves when each patch of the photo is hidden."""
-    return infer_in(_with_features(workspace, model), progress, _heat_map, post)
+    return infer_in(_folder_if(workspace, model, "heat_map"), progress, _heat_map, post)
 
 
 def precedents(
@@ -118,7 +120,7 @@ def precedents(
     count: int = 4,
 ) -> Precedents:
     """The nearest labelled training posts of `dataset`, other than the post itself."""
-    folder, source = _with_features(workspace, model), workspace.posts(dataset)
+    folder, source = _folder_if(workspace, model, "features"), workspace.posts(dataset)
     key = (workspace.uid, dataset, folder.name, labels_version(source))
     # The posts are read and sent only if the inference process has no index of them.
     among: list[Post] | None = None
@@ -133,9 +135,9 @@ def precedents(
     return Precedents(by_photo, by_text)
 
 
-def _with_features(workspace: OpenWorkspace, model: str) -> Path:
+def _folder_if(workspace: OpenWorkspace, model: str, capability: str) -> Path:
     stored = get_model(workspace, model)
-    if line := profile_of(workspace, stored).lacks("features"):
+    if line := profile_of(workspace, stored).lacks(capability):
         raise BadInputError(line)
     return folder_of(workspace, stored)
 
@@ -159,6 +161,8 @@ def _predict(predictor: Predictor, progress: Progress, posts: Sequence[Post]) ->
 def _explain(
     predictor: Predictor, progress: Progress, post: Post, in_depth: bool, cache: bool
 ) -> Explanation:
+    if isinstance(predictor, PythonModel):
+        return explain_python(predictor, post, progress, in_depth=in_depth)
     if isinstance(predictor, HubClassifier):
         return lazy.classifier.explain_classifier(predictor, post, progress, in_depth=in_depth)
     return lazy.post.explain(
@@ -167,6 +171,8 @@ def _explain(
 
 
 def _heat_map(predictor: Predictor, progress: Progress, post: Post) -> list[list[float]]:
+    if isinstance(predictor, PythonModel):
+        return python_photo_map(predictor, post, progress)
     return lazy.photo_map.photo_map(cast(Checkpoint, predictor).model, post, progress)
 
 

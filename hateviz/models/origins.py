@@ -1,9 +1,9 @@
 """Where a model came from, in words."""
 
-from hateviz.core.errors import BadCheckpointError
+from hateviz.core.errors import BadCheckpointError, WorkspaceError
 from hateviz.database.models import StoredModel
 from hateviz.database.workspace import OpenWorkspace
-from hateviz.ml.predictors import checkpoint
+from hateviz.ml.predictors import checkpoint, python
 from hateviz.ml.predictors.registry import KINDS
 from hateviz.models import catalogue as models
 from hateviz.models.store.scores import tokens_spent
@@ -40,6 +40,12 @@ def facts_about(workspace: OpenWorkspace, model: StoredModel) -> list[str]:
             f"Trained on {labels:,} labels{sets and f' of {sets}'} with the recipe {manifest.recipe}. "
             f"Seed {manifest.seed}, epoch {manifest.best_epoch}."
         )
+    if profile.kind == python.KIND.name:
+        folder = models.folder_of(workspace, model)
+        try:
+            facts.append(f"It runs {python.checked_permit(folder, python.PythonRecord.read(folder)).file}.")
+        except WorkspaceError as error:
+            facts.append(str(error))
     if profile.sends_posts_to:
         sent, received = tokens_spent(workspace.db, model)
         facts.append(

@@ -87,6 +87,8 @@ def attention_caption(found: Explanation) -> str:
     """What the shading means, or why there is none."""
     if not found.words:
         return "The post has no words, so there is no attention."
+    if all(word.attention is None for word in found.words):
+        return "The model gave no attention for this post."
     decisive = [word for word in found.words if word.read and word.decisive]
     if not any(word.attention for word in decisive):
         return "No word had attention, or any part in the score."

@@ -151,12 +151,18 @@ def _look(word: WordReport, measure: Measure, largest: float) -> dict[str, str]:
 
 def track(start: float, end: float, colour: str, mark: float | None) -> Markup:
     """A bar from 0 to 1, filled from `start` to `end`, with a tick at `mark`."""
+    # The gate of a user's model may go beyond either end.
+    start, end, mark = _on_track(start), _on_track(end), mark and _on_track(mark)
     return inline(
         '<div class="ui-track"><i style="{{ fill }}"></i>'
         '{% if mark is not none %}<b style="left:{{ mark | number(".1%") }}"></b>{% endif %}</div>',
         fill=f"left:{start:.1%};width:{end - start:.1%};background:{colour}",
         mark=mark,
     )
+
+
+def _on_track(value: float) -> float:
+    return min(max(value, 0.0), 1.0)
 
 
 def heat_map(photo_url: str, cells: Sequence[Sequence[float]]) -> Markup:

@@ -40,6 +40,7 @@ def _profile(manifest: Manifest) -> Profile:
         gradients=bool(manifest.spec.inputs.words),
         deletion=True,
         features=True,
+        heat_map=True,
         trainable=True,
     )
     return Profile(

@@ -15,7 +15,7 @@ THRESHOLD = 0.5
 
 @dataclass(frozen=True, slots=True)
 class Capabilities:
-    """With `features`, a model's own encoders find precedents and draw a photo's heat map.
+    """With `features`, a model's own encoders find precedents.
 
     With `reasons`, it says in words why it gave a score.
     """
@@ -29,6 +29,7 @@ class Capabilities:
     deletion: bool = False
     evidence: bool = False
     features: bool = False
+    heat_map: bool = False
     reasons: bool = False
     trainable: bool = False
 
@@ -42,7 +43,8 @@ _LACKING = {
     "gradients": "It has no gradients for words",
     "deletion": "Its words are not deleted one by one",
     "evidence": "Its score is not a sum of evidence",
-    "features": "It has no precedents and no heat map",
+    "features": "It has no precedents",
+    "heat_map": "It has no heat map",
     "reasons": "It gives no reasons in words",
     "trainable": "It cannot be trained on",
 }

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from hateviz.ml.encoders.memory import kept
-from hateviz.ml.predictors import checkpoint, classifier, endpoint, scores_file
+from hateviz.ml.predictors import checkpoint, classifier, endpoint, python, scores_file
 from hateviz.ml.predictors.contract import Predictor, PredictorKind, Profile
 
-KINDS = {kind.name: kind for kind in (checkpoint.KIND, scores_file.KIND, classifier.KIND, endpoint.KIND)}
+_ALL = (checkpoint.KIND, scores_file.KIND, classifier.KIND, endpoint.KIND, python.KIND)
+KINDS = {kind.name: kind for kind in _ALL}
 
 
 def describe(folder: Path) -> Profile:

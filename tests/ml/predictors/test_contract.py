@@ -10,6 +10,7 @@ from hateviz.core.errors import BadCheckpointError
 from hateviz.core.posts import Photo
 from hateviz.ml.predictors.classifier import write_classifier
 from hateviz.ml.predictors.endpoint import EndpointRecord, write_endpoint
+from hateviz.ml.predictors.python import try_out, write_permit
 from hateviz.ml.predictors.registry import KINDS, describe, load
 from hateviz.ml.predictors.scores_file import write_scores_file
 from tests.tiny_classifiers import tiny_classifier
@@ -41,6 +42,15 @@ def classifier_folder(tmp_path_factory):
 def endpoint_folder(tmp_path_factory, endpoint):
     folder = tmp_path_factory.mktemp("endpoint")
     write_endpoint(folder, EndpointRecord(url=endpoint.url, model="judge", policy="No hate."))
+    return folder
+
+
+@pytest.fixture
+def python_folder(tmp_path_factory):
+    folder, file = tmp_path_factory.mktemp("python"), tmp_path_factory.mktemp("code") / "own.py"
+    file.write_text("def predict(texts, images): return [len(text) / 100 for text in texts]")
+    (record := try_out(file, "predict")).write(folder)
+    write_permit(folder, record, file)
     return folder
 
 

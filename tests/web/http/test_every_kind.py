@@ -32,6 +32,8 @@ def test_every_kind_answers_with_what_it_has(workspace, endpoint, tmp_path, monk
     adding.add_scores(workspace, tmp_path / "scores.csv", "d", "file")
     adding.add_classifier(workspace, str(tiny_classifier(tmp_path / "hub")), "hate", "hub")
     adding.add_endpoint(workspace, endpoint.url, "mock", "No dehumanising words.", "policy")
+    (code := tmp_path / "own.py").write_text("def predict(texts, images): return [0.25] * len(texts)")
+    adding.add_python(workspace, f"py:{code}:predict", "own")
     assert {profile_of(workspace, model).kind for model in list_models(workspace)} == set(KINDS)
     hate = {"id": "a", "text": f"the zebracorns are {HATE_WORD}"}
     image = base64.b64encode(screenshot(tmp_path, f"quills are {HATE_WORD}").path.read_bytes()).decode()
@@ -43,7 +45,7 @@ def test_every_kind_answers_with_what_it_has(workspace, endpoint, tmp_path, monk
             answer = client.post("/api/v1/score", json={"posts": [post], "model": model, **options})
             return answer.raise_for_status().json()["results"][0]
 
-        for model in ("tiny", "hub", "policy"):
+        for model in ("tiny", "hub", "own", "policy"):
             plain, explained = score(model), score(model, explain=True)
             assert explained["score"] == pytest.approx(plain["score"], abs=1e-4)
             assert (explained["explanation"]["evidence"] is not None) == (model == "tiny")
@@ -51,6 +53,11 @@ def test_every_kind_answers_with_what_it_has(workspace, endpoint, tmp_path, monk
         for explain in (False, True):
             refused = score("file", explain=explain)
             assert (refused["score"], bool(refused["error"])) == (None, True)
+
+        # The inference process holds the old code, and still refuses.
+        code.write_text(code.read_text().replace("0.25", "0.75"))
+        changed = client.post("/api/v1/score", json={"posts": [hate], "model": "own"})
+        assert (changed.status_code, "has changed since" in changed.text) == (503, True)
 
         read, skipped = (score("tiny", meme, explain=True, lettering=on) for on in (True, False))
         assert skipped["score"] < read["score"] == pytest.approx(score("tiny", meme)["score"], abs=1e-4)

@@ -10,6 +10,7 @@ from hateviz.core.errors import BadInputError
 from hateviz.core.roles import Role
 from hateviz.ml.predictors.chat import KEY_VARIABLE
 from hateviz.ml.predictors.classifier import HUB_PREFIX
+from hateviz.ml.predictors.python import PREFIX
 from hateviz.ml.predictors.registry import KINDS
 from hateviz.models import adding, catalogue
 from hateviz.review.team import team_policy
@@ -120,6 +121,15 @@ def _endpoint() -> None:
             _show(added.model.name)
 
 
+def _python() -> None:
+    messages.info("A Python model runs your code, so it can be added only at the machine that runs hateviz.")
+    st.code(f"hateviz model add {PREFIX}wrapper.py:predict --name ours", language=None)
+    messages.note(
+        "The function takes a list of texts and a list of Pillow images, with None for a post with no photo. "
+        "It returns one item a post: a score, or a mapping with score and any of words, attention and gates."
+    )
+
+
 def _name(otherwise: str) -> str | None:
     return st.text_input("Name", placeholder=otherwise).strip() or None
 
@@ -134,4 +144,5 @@ FORMS: dict[str, Callable[[], None]] = {
     "scores": _scores,
     "classifier": _classifier,
     "endpoint": _endpoint,
+    "python": _python,
 }

@@ -44,15 +44,15 @@ def panels(model: StoredModel, post: Post, found: Explanation) -> None:
     offered = {
         "grid": (TITLE, can.scores_new_posts and (can.reads_photos or can.attention)),
         "depth": ("Check the words", found.words and (can.deletion or can.gradients)),
-        "photo": ("Photo heat map", post.photo and can.reads_photos and can.features),
+        "photo": ("Photo heat map", post.photo and can.reads_photos and can.heat_map),
         "if": ("What if", can.scores_new_posts),
         "near": ("Precedents", dataset and can.features),
     }
     titles = {name: title for name, (title, possible) in offered.items() if possible}
-    # The others cost time or money. So does the grid, unless the model's encoders are here.
+    # The others cost time or money. So does the grid, unless the model runs here.
     opens = "grid" in titles and "photo" in titles
     view = url.tabs("why", titles, closed=not opens) if titles else ""
-    messages.notes([profile.lacks("scores_new_posts", "deletion", "features")])
+    messages.notes([profile.lacks("scores_new_posts", "deletion", "features", "heat_map")])
     with messages.attempt():
         if view == "grid":
             across_photos(model, profile, post, found)
