@@ -227,8 +227,7 @@ def _line_up(workspace: OpenWorkspace, source: Posts, with_unscored: bool) -> No
     """Give the posts that have arrived their bands, from the active model's scores, and their keys."""
     db, dataset = source.db, source.dataset
     model = active_model(workspace) if list_models(workspace) else None
-    reference = store.latest_scores(db, dataset, model, _REFERENCE_SCORES) if model else []
-    if not (reference or with_unscored):
+    if not (model or with_unscored):
         return
     arrived = store.newcomers(db, dataset, model, with_unscored=with_unscored)
     # An edited post has a late revision, so its score says nothing of the posts before that.
@@ -236,6 +235,7 @@ def _line_up(workspace: OpenWorkspace, source: Posts, with_unscored: bool) -> No
         arrived.pop()
     if not arrived:
         return
+    reference = store.latest_scores(db, dataset, model, _REFERENCE_SCORES) if model else []
     positions = np.array([position for position, _ in arrived])
     scores = np.array([score for _, score in arrived], np.float64)
     own = scores[~np.isnan(scores)]

@@ -23,14 +23,14 @@ from sqlalchemy import (
 )
 
 from hateviz.core.posts import Action, Decision, Split
-from hateviz.database.decisions import to_decision
+from hateviz.database.decisions import published_by_now, to_decision
 from hateviz.database.engine import Database
 from hateviz.database.models import StoredModel
 from hateviz.database.posts.datasets import Dataset, visible
 from hateviz.database.posts.reading import Posts, StoredPost
 from hateviz.database.tables.audit import audit_posts, audit_strata
 from hateviz.database.tables.models import scores
-from hateviz.database.tables.posts import datasets, posts, revisions, tombstones
+from hateviz.database.tables.posts import posts, revisions, tombstones
 from hateviz.database.tables.review import decisions
 
 # Ways of labelling in which no model picks the post.
@@ -189,7 +189,8 @@ def restore_line(
 def count_held_out(db: Database, dataset: Dataset) -> int:
     query = select(func.count()).where(audit_posts.c.dataset_id == dataset.id, audit_posts.c.held_out)
     with db.read() as connection:
-        return int(connection.execute(query).scalar_one())
+        # Only a drawn post is held out. Saying so spares reading the thousands that are still in line.
+        return int(connection.execute(query.where(audit_posts.c.rank >= 0)).scalar_one())
 
 
 @dataclass(frozen=True, slots=True)
@@ -208,9 +209,7 @@ def counts_for_audit(made: FromClause) -> ColumnElement[bool]:
     """A correction made because a model disagreed, or with its score in sight, would favour that model."""
     blind = and_(made.c.queue.in_(_UNCHOSEN), made.c.seen_score.is_(None))
     # A file's votes have a queue of their own, unless hateviz exported them with their history.
-    head = select(datasets.c.head).where(datasets.c.id == made.c.dataset_id).correlate(made).scalar_subquery()
-    published = or_(made.c.import_id.is_(None), made.c.import_id <= head)
-    return and_(published, or_(made.c.queue.in_(("audit", "disputes")), blind))
+    return and_(published_by_now(made), or_(made.c.queue.in_(("audit", "disputes")), blind))
 
 
 def drawn_posts(source: Posts) -> list[Drawn]:

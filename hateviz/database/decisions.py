@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import islice
 from typing import Any
 
@@ -21,13 +21,26 @@ from hateviz.database.names import settle_in
 from hateviz.database.posts.datasets import Dataset
 from hateviz.database.posts.reading import Posts
 from hateviz.database.schemes import only_if_hate
-from hateviz.database.tables.posts import posts, revisions
+from hateviz.database.tables.posts import datasets, posts, revisions
 from hateviz.database.tables.queues import complaints
 from hateviz.database.tables.review import decisions
 
 _BATCH = 500
 _DECISION_FIELDS = [field.name for field in fields(Decision)]
 _VERDICT_FIELDS = [field.name for field in fields(Verdict)]
+# These run under the write lock for every decision, so they are built once.
+_WANTED = bindparam("revisions", expanding=True)
+_LOCK = (
+    select(*revisions.c["id", "dataset_id"])
+    .where(revisions.c.id.in_(_WANTED))
+    .order_by(revisions.c.id)
+    .with_for_update(key_share=True)
+)
+_MADE_ON = select(decisions).where(decisions.c.revision_id.in_(_WANTED)).order_by(decisions.c.sequence)
+_VERSIONS = select(
+    *posts.c["id", "revision_id", "added_in", "original_label", "original_answers", "dataset_id"]
+).where(posts.c.revision_id.in_(_WANTED))
+_RELABEL = update(posts).where(posts.c.id == bindparam("row"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +110,13 @@ def published(dataset: Dataset, rows: FromClause = decisions) -> ColumnElement[b
     return or_(rows.c.import_id.is_(None), rows.c.import_id <= dataset.head)
 
 
+def published_by_now(rows: FromClause) -> ColumnElement[bool]:
+    """`published`, as of the statement that holds the condition."""
+    head = select(datasets.c.head).where(datasets.c.id == rows.c.dataset_id).correlate(rows).scalar_subquery()
+    return or_(rows.c.import_id.is_(None), rows.c.import_id <= head)
+
+
+@lru_cache
 def stands(rows: FromClause = decisions) -> ColumnElement[bool]:
     """`label_rules.in_force`, as a condition."""
     undo = decisions.alias()
@@ -112,8 +132,7 @@ def to_decision(row: Row[Any]) -> Decision:
 
 def lock_revisions(connection: Connection, dataset_id: int, revision_ids: Collection[int]) -> set[int]:
     """Make other writers on these posts wait, so that none computes a label from half of the decisions."""
-    query = select(revisions.c.id, revisions.c.dataset_id).where(revisions.c.id.in_(revision_ids))
-    rows = connection.execute(query.order_by(revisions.c.id).with_for_update(key_share=True))
+    rows = connection.execute(_LOCK, {"revisions": list(revision_ids)})
     return {row.id for row in rows if row.dataset_id == dataset_id}
 
 
@@ -138,21 +157,20 @@ def refresh_labels(connection: Connection, revision_ids: Collection[int]) -> Non
     if not revision_ids:
         return
     made: dict[int, list[tuple[int, Decision]]] = defaultdict(list)
-    query = select(decisions).where(decisions.c.revision_id.in_(revision_ids)).order_by(decisions.c.sequence)
-    for row in connection.execute(query):
+    wanted = {"revisions": list(revision_ids)}
+    for row in connection.execute(_MADE_ON, wanted):
         made[row.revision_id].append((row.import_id or 0, to_decision(row)))
 
-    columns = posts.c["id", "revision_id", "added_in", "original_label", "original_answers", "dataset_id"]
     conditional = cache(partial(only_if_hate, connection))
     changes = []
-    for row in connection.execute(select(*columns).where(posts.c.revision_id.in_(revision_ids))).all():
+    for row in connection.execute(_VERSIONS, wanted).all():
         seen = [decision for import_id, decision in made[row.revision_id] if import_id <= row.added_in]
         answered = row.original_answers or any(decision.answers for decision in seen)
         if_hate = conditional(row.dataset_id) if answered else ()
         verdict = decide(row.original_label, row.original_answers, seen, if_hate)
         changes.append(verdict_columns(verdict) | {"row": row.id})
     if changes:
-        connection.execute(update(posts).where(posts.c.id == bindparam("row")), changes)
+        connection.execute(_RELABEL, changes)
 
 
 def refresh_in_batches(db: Database, revision_ids: Sequence[int]) -> None:

@@ -1,6 +1,7 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -38,6 +39,7 @@ class Database:
         self.url = _parse(location)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
+        self._writer = threading.Lock()
 
     @property
     def file(self) -> Path | None:
@@ -50,12 +52,13 @@ class Database:
 
     def read(self) -> AbstractContextManager[Connection]:
         """A transaction that waits for no writer."""
-        return self._transaction("BEGIN")
+        return self._transaction(writing=False)
 
-    def write(self) -> AbstractContextManager[Connection]:
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
         """A transaction that commits when the block ends. Keep it short: SQLite has one writer at a time."""
-        # A transaction that began as a reader cannot wait for the write lock; it would fail at once.
-        return self._transaction("BEGIN IMMEDIATE")
+        with self._turn_to_write(), self._transaction(writing=True) as connection:
+            yield connection
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -80,11 +83,28 @@ class Database:
         self.engine.dispose()
 
     @contextmanager
-    def _transaction(self, sqlite_begin: str) -> Iterator[Connection]:
+    def _turn_to_write(self) -> Iterator[None]:
+        """This process's writers wait in line. SQLite has them poll, the longest waiting the least often."""
+        if not self.is_sqlite:
+            yield
+            return
+        if not self._writer.acquire(timeout=_BUSY_SECONDS):
+            raise WorkspaceError(f"The database {self.name} cannot be used: database is locked.")
+        try:
+            yield
+        finally:
+            self._writer.release()
+
+    @contextmanager
+    def _transaction(self, *, writing: bool) -> Iterator[Connection]:
         try:
             with self.engine.begin() as connection:
-                if self.is_sqlite:
-                    connection.exec_driver_sql(sqlite_begin)
+                if self.is_sqlite and writing:
+                    # A transaction that began as a reader cannot wait for the write lock; it fails at once.
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                elif self.is_sqlite:
+                    # This cannot fail, and through SQLAlchemy it would cost as much as a small query.
+                    connection.connection.cursor().execute("BEGIN")
                 yield connection
         except DatabaseError as error:
             if isinstance(error, OperationalError) or type(error) is DatabaseError:
@@ -154,7 +174,9 @@ def _sqlite_engine(url: URL) -> Engine:
             f"hateviz needs SQLite 3.35 or later, and this Python has {sqlite3.sqlite_version}. "
             "Install a newer Python, such as one from python.org, uv or conda-forge."
         )
-    engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, pool_size=8, max_overflow=-1)
+    # The connection that was used last comes first, since it has the statements prepared.
+    options = {"timeout": _BUSY_SECONDS, "cached_statements": 512}
+    engine = create_engine(url, connect_args=options, pool_size=16, max_overflow=-1, pool_use_lifo=True)
 
     @event.listens_for(engine, "connect")
     def prepare(connection: sqlite3.Connection, _record: Any) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, and_, func, select
+from sqlalchemy import Connection, and_, bindparam, func, select
 
 from hateviz.core.errors import NotFoundError
 from hateviz.database.engine import Database
@@ -33,19 +33,21 @@ class StoredModel:
 _MODELS = select(
     models, func.coalesce(thresholds.c.value, models.c.default_threshold).label("threshold")
 ).outerjoin_from(models, thresholds, and_(thresholds.c.model_id == models.c.id, thresholds.c.use == MAIN_USE))
+_NEWEST_FIRST, _NAMED = (
+    _MODELS.order_by(models.c.id.desc()),
+    _MODELS.where(models.c.name == bindparam("name")),
+)
 
 
 def all_models(db: Database) -> list[StoredModel]:
     """Newest first."""
     with db.read() as connection:
-        return [
-            StoredModel(**row) for row in connection.execute(_MODELS.order_by(models.c.id.desc())).mappings()
-        ]
+        return [StoredModel(**row) for row in connection.execute(_NEWEST_FIRST).mappings()]
 
 
 def model_in(connection: Connection, name: str) -> StoredModel:
     """The model of this name, read in the caller's transaction."""
-    if row := connection.execute(_MODELS.where(models.c.name == name)).mappings().first():
+    if row := connection.execute(_NAMED, {"name": name}).mappings().first():
         return StoredModel(**row)
     known = ", ".join(connection.scalars(select(models.c.name).order_by(models.c.id)))
     raise NotFoundError(

@@ -3,11 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from hateviz.core.roles import name_key
 from hateviz.database.engine import Database, upsert
 from hateviz.database.tables.review import spellings
+
+_SPELLINGS = (
+    select(spellings)
+    .where(spellings.c.name_key.in_(bindparam("keys", expanding=True)))
+    .order_by(spellings.c.name_key, spellings.c.rank)
+)
 
 
 def settle(db: Database, name: str) -> str:
@@ -43,8 +49,7 @@ def twins(db: Database) -> list[list[str]]:
 
 def spellings_of(connection: Connection, keys: Collection[str]) -> dict[str, list[str]]:
     found = defaultdict(list)
-    query = select(spellings).where(spellings.c.name_key.in_(keys))
-    for row in connection.execute(query.order_by(spellings.c.name_key, spellings.c.rank)):
+    for row in connection.execute(_SPELLINGS, {"keys": list(keys)}):
         found[row.name_key].append(row.name)
     return dict(found)
 

@@ -86,6 +86,9 @@ def _connect() -> Connection:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        # Scoring a stream fills every core, and reviewers' decisions must not wait for one.
+        os.nice(5)
     with suppress(EOFError, OSError), worded_for(APP):
         _Server(_connect()).serve()
     # The app is gone, and nothing here needs saving.

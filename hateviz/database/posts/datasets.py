@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, FromClause, Row, and_, select
+from sqlalchemy import ColumnElement, FromClause, Row, and_, bindparam, select
 
 from hateviz.core.errors import BadInputError, NotFoundError
 from hateviz.database.engine import Database
 from hateviz.database.tables.posts import datasets, posts
 
 MAX_NAME_LENGTH = 100
+_NAMED = select(datasets).where(datasets.c.name == bindparam("name"), datasets.c.head > 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,7 @@ def list_datasets(db: Database) -> list[Dataset]:
 
 def find_dataset(db: Database, name: str) -> Dataset | None:
     with db.read() as connection:
-        row = connection.execute(select(datasets).where(datasets.c.name == name, datasets.c.head > 0)).first()
+        row = connection.execute(_NAMED, {"name": name}).first()
     return to_dataset(row) if row else None
 
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
@@ -21,13 +22,13 @@ from sqlalchemy import (
 from hateviz.audit.store import counts_for_audit
 from hateviz.core.complaints import UNANSWERED
 from hateviz.core.posts import Action
-from hateviz.database.decisions import published, stands
+from hateviz.database.decisions import published_by_now, stands
 from hateviz.database.posts.datasets import Dataset
 from hateviz.database.tables.audit import audit_posts
 from hateviz.database.tables.posts import posts
 from hateviz.database.tables.queues import complaints, term_matches, watched_terms
 from hateviz.database.tables.review import NEEDS_A_LEAD, decisions, leases
-from hateviz.review.store.queues import AUDIT, WATCHED, Queue
+from hateviz.review.store.queues import AUDIT, WATCHED, Finish, Queue
 
 LEASE = timedelta(minutes=5)
 # A tab renews its leases every ten seconds. After this long without, its reviewer's other tabs may take them.
@@ -49,6 +50,15 @@ class Requester:
     skips_since: datetime | None = None
 
 
+class _Rules(NamedTuple):
+    """What finishes a post in a queue. Its conditions are kept: they take longer to build than to run."""
+
+    dataset_id: int
+    name: str
+    finish: Finish
+    made_at: datetime | None
+
+
 def alive(dataset: Dataset) -> Condition:
     """`datasets.visible`, for looking up a few posts: it hides the data set's index from the planner."""
     return and_(
@@ -60,20 +70,22 @@ def alive(dataset: Dataset) -> Condition:
 
 def wanted(queue: Queue, requester: Requester) -> Condition:
     """The queue needs another decision on the post, and this reviewer has not made theirs."""
-    return and_(_unsettled(queue), ~_dealt_with(queue, requester), _votes(queue) < _needed(queue))
+    rules = _rules(queue)
+    return and_(_unsettled(rules), ~_dealt_with(queue, requester), _votes(rules) < _needed(queue))
 
 
 def available(queue: Queue, requester: Requester, moment: datetime) -> Condition:
     """`wanted`, counting the votes that other reviewers' leases promise."""
     others = select(func.count()).where(_live_lease(moment), leases.c.reviewer != requester.reviewer)
     return and_(
-        _unsettled(queue),
+        _unsettled(_rules(queue)),
         ~_dealt_with(queue, requester),
-        _votes(queue) + others.correlate(posts).scalar_subquery() < _needed(queue),
+        _votes(_rules(queue)) + others.correlate(posts).scalar_subquery() < _needed(queue),
         ~in_other_tab(requester, moment),
     )
 
 
+@lru_cache
 def in_audit_sample() -> Condition:
     return exists().where(audit_posts.c.position == posts.c.position, audit_posts.c.held_out).correlate(posts)
 
@@ -98,7 +110,12 @@ def _live_lease(moment: datetime) -> Condition:
     return and_(leases.c.revision_id == posts.c.revision_id, leases.c.expires_at > moment)
 
 
-def _unsettled(queue: Queue) -> Condition:
+def _rules(queue: Queue) -> _Rules:
+    return _Rules(queue.dataset.id, queue.name, queue.finish, queue.made_at)
+
+
+@lru_cache
+def _unsettled(queue: _Rules) -> Condition:
     if queue.finish == "ruling":
         return and_(NEEDS_A_LEAD)
     if queue.finish == "answer":
@@ -112,8 +129,8 @@ def _unsettled(queue: Queue) -> Condition:
 
 def _dealt_with(queue: Queue, requester: Requester) -> Condition:
     # Whoever passed a post to a lead is done with it, also as a post of the audit sample.
-    also = [_made.c.action == Action.ESCALATE.value] if queue.finish == "blind" else []
-    conditions = [_in_force(queue, *also), _made.c.reviewer == requester.reviewer]
+    in_force = _in_force(_rules(queue), or_escalated=queue.finish == "blind")
+    conditions = [in_force, _made.c.reviewer == requester.reviewer]
     if queue.finish == "ruling":
         # A ruling takes the post out by itself, and a later vote or escalation must bring it back.
         conditions.append(_made.c.action != Action.ADJUDICATE.value)
@@ -124,7 +141,8 @@ def _dealt_with(queue: Queue, requester: Requester) -> Condition:
     return exists().where(*conditions).correlate(posts)
 
 
-def _votes(queue: Queue) -> ColumnElement[Any]:
+@lru_cache
+def _votes(queue: _Rules) -> ColumnElement[Any]:
     """Standing votes made in this workspace. Those that came in a file do not finish a post."""
     if queue.finish in ("ruling", "answer"):
         return literal(0, Integer)
@@ -152,7 +170,8 @@ def in_share(queue: Queue) -> Condition:
     return posts.c.position * _SPREAD % _RANGE < int(queue.share * _RANGE)
 
 
-def _in_force(queue: Queue, *also: Condition) -> Condition:
+@lru_cache
+def _in_force(queue: _Rules, *, or_escalated: bool = False) -> Condition:
     here: Condition = true() if queue.finish == "any" else _made.c.queue == queue.name
     if queue.finish == "blind":
         here = counts_for_audit(_made)
@@ -171,6 +190,8 @@ def _in_force(queue: Queue, *also: Condition) -> Condition:
     elif queue.finish == "answer":
         # Whoever has decided the post, in any queue and before any edit, may not hear the complaint.
         here |= _made.c.action != Action.SKIP.value
-        its = _versions.c.dataset_id == queue.dataset.id, _versions.c.position == posts.c.position
+        its = _versions.c.dataset_id == queue.dataset_id, _versions.c.position == posts.c.position
         same_post = _made.c.revision_id.in_(select(_versions.c.revision_id).where(*its).correlate(posts))
-    return and_(same_post, or_(here, *also), published(queue.dataset, _made), stands(_made))
+    if or_escalated:
+        here |= _made.c.action == Action.ESCALATE.value
+    return and_(same_post, here, published_by_now(_made), stands(_made))

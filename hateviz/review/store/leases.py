@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 
-from sqlalchemy import Connection, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
 
 from hateviz.core.posts import Action, Decision
 from hateviz.database.columns import now
@@ -19,6 +19,12 @@ from hateviz.review.store.queues import Queue
 # How long a closed tab's posts stay its reviewer's: enough for a reload.
 GRACE = timedelta(seconds=30)
 _LEASE_LOCK = 0x6C656173
+_THEIRS = leases.c.reviewer == bindparam("who")
+_AMONG = leases.c.revision_id.in_(bindparam("revisions", expanding=True))
+_RELEASE = delete(leases).where(_THEIRS, _AMONG)
+_REPLACE = delete(leases).where(
+    (_THEIRS & or_(leases.c.tab == bindparam("tab"), _AMONG)) | (leases.c.expires_at <= bindparam("now"))
+)
 
 
 def lease(
@@ -46,9 +52,8 @@ def lease(
         _take_turn(connection)
         # One statement sees decisions and leases at one instant, and a decision ends its lease as it commits.
         granted = {revision_id: row_id for revision_id, row_id in connection.execute(query)}
-        replaced = or_(leases.c.tab == requester.tab, leases.c.revision_id.in_(granted))
-        mine = (leases.c.reviewer == requester.reviewer) & replaced
-        connection.execute(delete(leases).where(mine | (leases.c.expires_at <= moment)))
+        whose = {"who": requester.reviewer, "tab": requester.tab}
+        connection.execute(_REPLACE, whose | {"revisions": list(granted), "now": moment})
         _grant(connection, requester, granted)
         note_served(connection, requester.reviewer, granted, checks)
     return granted
@@ -63,9 +68,7 @@ def record_and_release(
     with db.write() as connection:
         _take_turn(connection)
         record_in(connection, dataset, record_answers(connection, dataset, requester.reviewer, made))
-        connection.execute(
-            delete(leases).where(leases.c.reviewer == requester.reviewer, leases.c.revision_id.in_(last))
-        )
+        connection.execute(_RELEASE, {"who": requester.reviewer, "revisions": list(last)})
         if undone and requester.tab:
             taken = select(leases.c.revision_id).where(
                 leases.c.revision_id.in_(undone), leases.c.expires_at > now()

@@ -267,7 +267,8 @@ def _streams(members: Matching, queue: Queue) -> list[_IndexScan]:
     if queue.order == "suspect":
         return [_IndexScan(query, suspects.c.score, -1)]
     if queue.order == "audit":
-        return [_IndexScan(query, audit_posts.c.rank)]
+        # The posts that are still in line have no rank, and SQLite would read them all first.
+        return [_IndexScan(query.where(audit_posts.c.rank >= 0), audit_posts.c.rank)]
     if queue.order == "watched":
         return [_IndexScan(query, term_matches.c.revision_id)]
     if queue.order == "reported":

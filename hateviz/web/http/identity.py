@@ -52,13 +52,14 @@ def person_of(connection: HTTPConnection) -> Person:
     return person
 
 
-def reviewer_of(connection: HTTPConnection) -> Person:
+# FastAPI would hand a dependency that is not `async` to a thread, and these wait for nothing.
+async def reviewer_of(connection: HTTPConnection) -> Person:
     if (person := person_of(connection)) == NOBODY:
         raise BadInputError("Give your name, URL-encoded, in the header X-Hateviz-Reviewer.")
     return person
 
 
-def _require_lead(connection: HTTPConnection) -> None:
+async def _require_lead(connection: HTTPConnection) -> None:
     person_of(connection).require(Role.LEAD)
 
 
