@@ -7,8 +7,10 @@ import traceback
 from pathlib import Path
 from typing import Any
 
+from hateviz.analysis.counterfactuals import counterfactuals_job
 from hateviz.analysis.health import health_job
 from hateviz.analysis.photo_use import photo_use_job
+from hateviz.analysis.post_map import map_job
 from hateviz.analysis.slices import slices_job
 from hateviz.analysis.suspects import suspects_job
 from hateviz.core.advice import APP, worded_for
@@ -27,10 +29,12 @@ from hateviz.review.watching import watching_job
 
 KINDS: list[JobKind[Any]] = [
     classifier_job,
+    counterfactuals_job,
     export_job,
     fetching_job,
     health_job,
     import_job,
+    map_job,
     photo_use_job,
     promotion_job,
     scoring_job,

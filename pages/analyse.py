@@ -19,6 +19,7 @@ VIEWS = {
     "thresholds": "Thresholds",
     "inside": "Gates and words",
     "photo": "Does it use the photo?",
+    "swaps": "Swaps",
 }
 
 place.title("analyse")
@@ -52,6 +53,8 @@ if view == "paper":
     messages.note(model_views.FIGURE_2)
 if view == "photo":
     model_views.photo_use(source, model, split)
+elif view == "swaps":
+    model_views.swaps(source, model, split)
 elif model in models:
     standings = evaluate_models(workspace(), source, models, split, moved, CHART_POSTS)
     if standings.scored and standings.models[0].basis == "counts":

@@ -6,12 +6,13 @@ import streamlit as st
 
 from hateviz.analysis import slices
 from hateviz.analysis.charts import errors
-from hateviz.analysis.sampling import PAGE_POSTS, scored_sample
+from hateviz.analysis.sampling import PAGE_POSTS, shared_sample
 from hateviz.analysis.slices import slices_job
 from hateviz.analysis.tags import count_tags
 from hateviz.audit.evaluation_set import evaluation_set
 from hateviz.datasets.store.lists import all_filters, remove_filter
-from hateviz.web.views.model_views import beside, offer_audit
+from hateviz.web.views.model_views import beside, offer_audit, with_its_seeds
+from hateviz.web.views.post_map import map_view
 from hateviz.web.widgets import confirm, figures, jobs, messages, place, url
 from hateviz.web.widgets.jobs import finding
 
@@ -21,6 +22,7 @@ VIEWS = {
     "columns": "Metadata and answers",
     "tags": "Tags",
     "saved": "Saved",
+    "map": "Map",
 }
 EMPTY = {
     "found": "No slice stands out. A larger split can show smaller ones.",
@@ -32,10 +34,13 @@ EMPTY = {
 
 place.title("slices")
 source, model = place.source(), place.model()
+view = url.tabs("view", VIEWS)
+if view == "map":
+    map_view(source, model)
+    st.stop()
 if not jobs.offer_scoring(source, model):
     st.stop()
-view = url.tabs("view", VIEWS)
-left, right = st.columns([1, 3], vertical_alignment="bottom")
+left, right, last = st.columns([1, 2, 1], vertical_alignment="bottom")
 with left:
     split = place.split_picker(source)
 
@@ -47,7 +52,7 @@ shown = []
 if view == "found":
     messages.note(
         "Words, phrases, metadata values, answers and clusters with more errors than chance explains, "
-        "at a 5% false discovery rate."
+        "at a 5% false discovery rate. The one that explains most errors comes first."
     )
     kept = slices.kept_slices(source, model, split)
     if result := finding(
@@ -64,7 +69,12 @@ elif view == "tags":
     if counts.posts:
         shown += errors.groups(slices.by_tag(source, model, split))[-1:]
 else:
-    sample = scored_sample(source, model, split, PAGE_POSTS, among=among)
+    with last:
+        measured = with_its_seeds(model)
+    for run in measured.runs:
+        if run != model:
+            jobs.offer_scoring(source, run)
+    sample = shared_sample(source, [measured], split, PAGE_POSTS, among)
     if view == "identity":
         shown = errors.groups(slices.break_down(sample, None))
     elif view == "saved":

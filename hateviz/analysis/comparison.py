@@ -3,13 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from hateviz.analysis.groups import Scored
 from hateviz.analysis.metrics import Difference, Metric, paired_differences
-from hateviz.analysis.sampling import PAGE_POSTS, Coverage, ScoredSample, scored_sample, unscored_sample
+from hateviz.analysis.sampling import PAGE_POSTS, Coverage, ScoredSample, shared_sample, unscored_sample
 from hateviz.analysis.slices import known_slices
 from hateviz.audit.evaluation_set import evaluation_set, every_label
 from hateviz.audit.evidence import Outcome
@@ -18,13 +19,13 @@ from hateviz.audit.sample import AuditLabels, audit_labels, filters_for
 from hateviz.audit.verdict import Judgement, judge
 from hateviz.core.errors import BadInputError
 from hateviz.core.filters import PostFilter, SplitName, labelled_in
-from hateviz.core.intervals import Z_95, Estimate
+from hateviz.core.intervals import Z_95, Estimate, with_seeds
 from hateviz.core.progress import Progress
 from hateviz.core.tally import Floats, Ints, Weights
-from hateviz.database.models import StoredModel
+from hateviz.database.models import ModelOrGroup, StoredModel
 from hateviz.database.posts.reading import Order, Posts, StoredPost
 from hateviz.database.workspace import OpenWorkspace
-from hateviz.models.catalogue import get_model, profile_of
+from hateviz.models.catalogue import profile_of
 from hateviz.models.scoring import score_dataset
 from hateviz.models.store.scores import count_scored
 from hateviz.promotion.cases import CaseChanges
@@ -96,7 +97,11 @@ def compare(old: Scored, new: Scored, weights: Floats | None = None, *, rates: b
     return Comparison(
         n=len(old),
         differences=paired_differences(
-            old.is_hate, old.scores, new.scores, thresholds=(old.threshold, new.threshold), weights=whole
+            old.is_hate,
+            [run.scores for run in old.runs],
+            [run.scores for run in new.runs],
+            thresholds=[run.threshold for run in (*old.runs, *new.runs)],
+            weights=whole,
         )
         if rates
         else {},
@@ -122,10 +127,12 @@ def compare_slices(old: Scored, new: Scored, slices: Mapping[str, Ints]) -> list
         rates: list[float | None] = [None, None]
         change = None
         if total := float(weights.values.sum()):
-            rates = [float(weights.values @ wrong) / total for wrong in (was_wrong, is_wrong)]
+            before, after = (np.array([run.wrong[rows] for run in each.runs], float) for each in (old, new))
+            by_seed = [(wrong @ weights.values / total).tolist() for wrong in (before, after)]
+            rates, moved = [fmean(each) for each in by_seed], after.mean(axis=0) - before.mean(axis=0)
             scale = total / float(weights.squares.sum())
-            down, up = (scale * float(weights.values @ moved) for moved in (fixed, broken))
-            change = _paired_rates(down, up, scale * total)
+            down, up = (scale * float(weights.values @ way.clip(0)) for way in (-moved, moved))
+            change = with_seeds(_paired_rates(down, up, scale * total), *by_seed, lowest=-1.0)
         changes.append(SliceChange(name, ids, int(was_wrong.sum()), *counts, rates[0], rates[1], change))
     return sorted(changes, key=lambda c: -abs(c.broken - c.fixed) / math.sqrt(c.broken + c.fixed + 1))
 
@@ -175,22 +182,26 @@ class SideChanges:
         share = changed / self.posts
         return f"Of {self.posts:,} unlabelled posts, {changed:,} ({share:.1%}) change sides: {each}."
 
+    def to_json(self) -> dict[str, Any]:
+        return {"n": self.posts} | {move.key: move.to_json() for move in self.moves}
+
 
 @dataclass(frozen=True, slots=True)
 class ModelComparison:
     """A panel is left out where it has no posts, and the corrected one where no label was corrected.
 
     The `learned` posts trained one of the models, and are in no panel or slice. `cases` is None if unchecked.
+    A group of seeds cannot be promoted, so it has neither `sides` nor `cases`.
     """
 
-    old: StoredModel
-    new: StoredModel
+    old: ModelOrGroup
+    new: ModelOrGroup
     panels: Sequence[Panel]
     slices: Sequence[SliceChange]
     coverage: Coverage
     judgement: Judgement
     learned: int
-    sides: SideChanges
+    sides: SideChanges | None
     cases: CaseChanges | None = None
 
     @property
@@ -216,21 +227,27 @@ class ModelComparison:
             | {"change": asdict(change) if change else None},
             **{panel.key: asdict(panel.comparison) for panel in self.panels},
             "slices": [asdict(change) for change in self.slices],
-            "unlabelled": {"n": self.sides.posts} | {move.key: move.to_json() for move in self.sides.moves},
+            "unlabelled": self.sides.to_json() if self.sides else None,
+            "models": {
+                "old": [run.name for run in self.old.runs],
+                "new": [run.name for run in self.new.runs],
+            },
             "cases": self.cases.to_json() if self.cases else None,
             "notes": [*self.judgement.notes, *self.notes],
         }
 
 
 def compare_models(
-    source: Posts, old: StoredModel, new: StoredModel, split: SplitName | None, limit: int
+    source: Posts, old: ModelOrGroup, new: ModelOrGroup, split: SplitName | None, limit: int
 ) -> ModelComparison:
     """`split` bears on neither the verdict nor the audit panel. Slices rest on its evaluation set."""
+    if len({*old.runs, *new.runs}) < len(old.runs) + len(new.runs) > 2:
+        raise BadInputError(f"{old.name} and {new.name} share a model. Compare two that share none.")
     audit = audit_labels(source)
     judgement = judge(source, old, new, held_out_set(source, audit))
-    drawn = scored_sample(source, new, split, limit, other=old, among=every_label(source, split))
+    drawn = shared_sample(source, [new, old], split, limit, every_label(source, split))
     sample = _unlearned(drawn, old, new)
-    before, after = _by_both(sample, old)
+    before, after = sample.scored_by(old), sample.scored
     panels, among = [], evaluation_set(source, split)
     if (audited := judgement.evidence[0]).posts:
         panels.append(Panel("audit", *_AUDIT, _on_audit_labels(audit, audited, old, new), fair=True))
@@ -247,9 +264,16 @@ def compare_models(
         rates = among.is_whole(each.post for each in sample.stored)
         found = compare(before, after, rates=rates)
         panels.append(Panel("corrected", title, _CORRECTED if rates else _CHOSEN, found, fair=False))
-    fair = _unlearned(scored_sample(source, new, split, limit, other=old, among=among), old, new)
-    slices = compare_slices(*_by_both(fair, old), known_slices(fair, [old, new], split))
-    learned, sides = len(drawn.stored) - len(sample.stored), side_changes(source, old, new)
+    fair = _unlearned(shared_sample(source, [new, old], split, limit, among), old, new)
+    slices = compare_slices(
+        fair.scored_by(old), fair.scored, known_slices(fair, [*old.runs, *new.runs], split)
+    )
+    learned = len(drawn.stored) - len(sample.stored)
+    sides = (
+        side_changes(source, old, new)
+        if isinstance(old, StoredModel) and isinstance(new, StoredModel)
+        else None
+    )
     return ModelComparison(old, new, panels, slices, sample.coverage, judgement, learned, sides)
 
 
@@ -274,19 +298,18 @@ def side_changes(source: Posts, old: StoredModel, new: StoredModel) -> SideChang
 
 
 def score_for_comparing(
-    workspace: OpenWorkspace, source: Posts, model: str, split: SplitName | None, progress: Progress
-) -> StoredModel:
+    workspace: OpenWorkspace, source: Posts, model: StoredModel, split: SplitName | None, progress: Progress
+) -> None:
     """Score the labelled posts of the split, of test and of the audit sample, and a sample of the unlabelled.
 
     An endpoint is spared the last, since it may charge for each post.
     """
-    stored, audit = get_model(workspace, model), audit_labels(source)
+    audit = audit_labels(source)
     posts = [*audit.posts, *audit.declined]
-    if not profile_of(workspace, stored).sends_posts_to:
+    if not profile_of(workspace, model).sends_posts_to:
         posts += unscored_sample(source, _UNLABELLED, PAGE_POSTS)[0]
     for which in (labelled_in(split), labelled_in("test"), *filters_for(posts)):
-        score_dataset(workspace, model, source.dataset.name, which, progress=progress)
-    return stored
+        score_dataset(workspace, model.name, source.dataset.name, which, progress=progress)
 
 
 def _paired_rates(fixed: float, broken: float, n: float) -> Estimate:
@@ -306,35 +329,33 @@ def _require_same_posts(old: Scored, new: Scored) -> None:
         )
 
 
-def _by_both(sample: ScoredSample, old: StoredModel) -> tuple[Scored, Scored]:
-    scores = np.array([each.other_score for each in sample.stored], float)
-    return replace(sample.scored, scores=scores, threshold=old.threshold), sample.scored
-
-
-def _unlearned(sample: ScoredSample, *models: StoredModel) -> ScoredSample:
+def _unlearned(sample: ScoredSample, *models: ModelOrGroup) -> ScoredSample:
     """Even out of fold, training posts are no test: people chose them as the old model's errors."""
-    learned = {row for model in models for row in sample.rows(PostFilter(model=model.name, trained_on=True))}
-    rows = [row for row in range(len(sample.stored)) if row not in learned]
-    stored = [sample.stored[row] for row in rows]
-    return replace(
-        sample,
-        stored=stored,
-        scored=sample.scored.subset(np.array(rows, np.int64)),
-        signals=[sample.signals[row] for row in rows],
-        coverage=replace(sample.coverage, memorised=0, out_of_fold=0),
-    )
+    learned = [
+        sample.rows(PostFilter(model=run.name, trained_on=True)) for each in models for run in each.runs
+    ]
+    rest = sample.only(np.setdiff1d(np.arange(len(sample.stored)), np.concatenate(learned)))
+    return replace(rest, coverage=replace(sample.coverage, memorised=0, out_of_fold=0))
 
 
-def _on_audit_labels(audit: AuditLabels, fair: HeldOutScores, *models: StoredModel) -> Comparison:
+def _on_audit_labels(
+    audit: AuditLabels, fair: HeldOutScores, old: ModelOrGroup, new: ModelOrGroup
+) -> Comparison:
     post_of = {stored.revision_id: stored.post for stored in audit.posts}
     posts = [post_of[revision_id] for revision_id in fair.revision_ids]
-    old, new = (
-        Scored(posts, scores, model.threshold) for scores, model in zip(fair.scores, models, strict=True)
+    runs = [
+        Scored(posts, scores, run.threshold)
+        for scores, run in zip(fair.scores, (*old.runs, *new.runs), strict=True)
+    ]
+    return compare(
+        Scored.pooled(runs[: len(old.runs)]), Scored.pooled(runs[len(old.runs) :]), fair.sample.weights
     )
-    return compare(old, new, fair.sample.weights)
 
 
 def _on_original_labels(sample: ScoredSample, before: Scored, rows: list[int], *, rates: bool) -> Comparison:
     posts = [replace(sample.stored[row].post, label=sample.stored[row].original_label) for row in rows]
-    old, new = (Scored(posts, each.scores[rows], each.threshold) for each in (before, sample.scored))
+    old, new = (
+        Scored.pooled([Scored(posts, run.scores[rows], run.threshold) for run in each.runs])
+        for each in (before, sample.scored)
+    )
     return compare(old, new, rates=rates)

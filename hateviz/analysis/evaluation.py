@@ -12,7 +12,7 @@ from hateviz.analysis.sampling import CHART_POSTS, Coverage, place_of, share_wit
 from hateviz.audit.evaluation_set import Basis, EvaluationSet, evaluation_set
 from hateviz.core.filters import PostFilter, SplitName
 from hateviz.core.tally import Gaps, Tally, Weights
-from hateviz.database.models import StoredModel
+from hateviz.database.models import ModelOrGroup, SeedGroup, StoredModel
 from hateviz.database.posts.reading import Posts
 from hateviz.database.posts.samples import ScoreCount, posts_by_score, stored_scores
 from hateviz.database.workspace import OpenWorkspace
@@ -69,6 +69,18 @@ class Standings:
         return [model for model in self.models if model.current.n]
 
     @property
+    def pooled(self) -> list[tuple[str, Sequence[ModelFigures]]]:
+        """The scored models by name, with each group of seeds as one."""
+        group_of = {run.name: name for name, runs in self.seeds.items() for run in runs}
+        titles = {name: f"{name}, {len(runs)} seeds" for name, runs in self.seeds.items()}
+        found: dict[str, list[ModelFigures]] = {}
+        for model in self.scored:
+            found.setdefault(
+                titles[group_of[model.name]] if model.name in group_of else model.name, []
+            ).append(model)
+        return list(found.items())
+
+    @property
     def notes(self) -> list[str]:
         names: dict[str, list[str]] = {}
         for model in self.models:
@@ -109,11 +121,17 @@ class ScoreSpread:
     sampled: bool
 
 
+def model_or_group(workspace: OpenWorkspace, name: str) -> ModelOrGroup:
+    """The model of that name or, if there is none, the models of the `train --seeds` that was given it."""
+    runs = seed_groups(workspace).get(name)
+    if not runs or any(model.name == name for model in list_models(workspace)):
+        return get_model(workspace, name)
+    return SeedGroup(name, tuple(runs)) if len(runs) > 1 else runs[0]
+
+
 def named_models(workspace: OpenWorkspace, names: Sequence[str]) -> list[StoredModel]:
     """The name that `train --seeds` was given stands for all of its models."""
-    groups = seed_groups(workspace) | {model.name: [model] for model in list_models(workspace)}
-    found = (model for name in names for model in groups.get(name) or [get_model(workspace, name)])
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(run for name in names for run in model_or_group(workspace, name).runs))
 
 
 def evaluate_model(

@@ -1,25 +1,26 @@
 """A model's scores on labelled posts, and how it does on a named group of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from hateviz.analysis.terms import Incidence
-from hateviz.core.intervals import Estimate
+from hateviz.core.intervals import Estimate, mean_of_seeds
 from hateviz.core.posts import Post
 from hateviz.core.tally import FN, FP, TN, TP, Confusion, Flags, Floats, Gaps, Ints, Weights, checked
 
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    """How a model does on one named set of posts."""
+    """How a model does on one named set of posts. A group of seeds has the mean of the rates `by_seed`."""
 
     name: str
     post_ids: tuple[str, ...]
     confusion: Confusion
     mean_score: float
+    by_seed: tuple[Confusion, ...] = ()
 
     @property
     def n(self) -> int:
@@ -31,7 +32,7 @@ class Group:
 
     @property
     def error_rate(self) -> Estimate | None:
-        return self.confusion.share((FP, FN), (TP, TN))
+        return self._share((FP, FN), (TP, TN))
 
     @property
     def hate_rate(self) -> Estimate | None:
@@ -39,22 +40,26 @@ class Group:
 
     @property
     def false_positive_rate(self) -> Estimate | None:
-        return self.confusion.share((FP,), (TN,))
+        return self._share((FP,), (TN,))
 
     @property
     def false_negative_rate(self) -> Estimate | None:
-        return self.confusion.share((FN,), (TP,))
+        return self._share((FN,), (TP,))
 
-    def to_json(self) -> dict[str, object]:
+    def to_json(self, **more: Estimate | None) -> dict[str, object]:
         names = ("error_rate", "false_positive_rate", "false_negative_rate")
-        rates = {name: rate.value if (rate := getattr(self, name)) else None for name in names}
+        rates = {name: getattr(self, name) for name in names} | dict(more)
         return {
             "name": self.name,
             "n": self.n,
-            **rates,
+            **{name: each.value if each else None for name, each in rates.items()},
             "positives": self.positives,
             "confusion": self.confusion.counts,
+            "intervals": {name: [each.low, each.high] if each else None for name, each in rates.items()},
         }
+
+    def _share(self, these: Sequence[int], others: Sequence[int]) -> Estimate | None:
+        return mean_of_seeds([each.share(these, others) for each in self.by_seed or [self.confusion]])
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,7 @@ class Scored:
     """Labelled posts, one score for each, and the threshold at and above which a post is flagged.
 
     Each post `stands_for` some number of the data set's posts, by default one.
+    With `seeds`, it flags the posts that most of them flag. That gives counts and lists, and no rate.
     """
 
     posts: Sequence[Post]
@@ -69,6 +75,20 @@ class Scored:
     threshold: float
     stands_for: Floats | None = None
     gaps: Gaps = field(default_factory=Gaps)
+    seeds: Sequence["Scored"] = ()
+
+    @staticmethod
+    def pooled(runs: Sequence["Scored"]) -> "Scored":
+        """From one or more models' scores on the same posts."""
+        if len(runs) == 1:
+            return runs[0]
+        threshold = float(np.mean([run.threshold for run in runs]))
+        margins = np.median([run.scores - run.threshold for run in runs], axis=0)
+        return replace(runs[0], scores=margins + threshold, threshold=threshold, seeds=runs)
+
+    @property
+    def runs(self) -> Sequence["Scored"]:
+        return self.seeds or [self]
 
     def __len__(self) -> int:
         return len(self.posts)
@@ -91,14 +111,21 @@ class Scored:
 
     def subset(self, rows: Ints) -> "Scored":
         posts = [self.posts[row] for row in rows.tolist()]
-        return Scored(posts, self.scores[rows], self.threshold, self.weights.values[rows])
+        seeds = [run.subset(rows) for run in self.seeds]
+        return Scored(posts, self.scores[rows], self.threshold, self.weights.values[rows], seeds=seeds)
 
     def group(self, name: str, rows: Ints) -> Group:
-        """The group's posts are listed worst error first. It is taken to have its share of the gaps."""
-        hate, wrong, scores = self.is_hate[rows], self.wrong[rows], self.scores[rows]
+        """The group's posts are listed worst error first."""
+        scores = self.scores[rows]
+        order = np.lexsort((-np.abs(self.is_hate[rows] - scores), ~self.wrong[rows]))
+        by_seed = tuple(run.confusion(rows) for run in self.seeds)
+        mean_score = float(scores.mean()) if len(rows) else 0.0
+        return Group(name, self.ids(rows[order]), self.confusion(rows), mean_score, by_seed)
+
+    def confusion(self, rows: Ints) -> Confusion:
+        """These posts are taken to have their share of the gaps."""
+        hate, wrong, weights = self.is_hate[rows], self.wrong[rows], self.weights[rows]
         outcomes = (hate & ~wrong, ~hate & wrong, hate & wrong, ~hate & ~wrong)
-        order = np.lexsort((-np.abs(hate - scores), ~wrong))
-        weights = self.weights[rows]
         part = float(weights.values.sum() / (self.weights.values.sum() or 1))
         caught, false_alarms, missed, passed = (int(outcome.sum()) for outcome in outcomes)
         sums, squares = (
@@ -106,8 +133,7 @@ class Scored:
             for each in (weights.values, weights.squares)
         )
         doubt = tuple(part * each for each in self.gaps.doubt(self.threshold))
-        confusion = Confusion(caught, false_alarms, missed, passed, sums, squares, doubt)
-        return Group(name, self.ids(rows[order]), confusion, float(scores.mean()) if len(rows) else 0.0)
+        return Confusion(caught, false_alarms, missed, passed, sums, squares, doubt)
 
     def groups(self, sets: Incidence) -> list[Group]:
         return [self.group(name, sets.members(index)) for index, name in enumerate(sets.names)]

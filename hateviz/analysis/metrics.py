@@ -6,18 +6,22 @@ operation. scikit-learn takes 9 s for those of one model on 3,000 posts, and a p
 The score histogram and the ROC, precision-recall and calibration curves are here too.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hateviz.core.intervals import Estimate, percentiles
+from hateviz.core.intervals import Estimate, percentiles, seed_error, with_seeds
+from hateviz.core.lazy import scipy
 from hateviz.core.tally import Confusion, Flags, Floats, Ints, Tally, Weights, checked, weighted_share
 
 Metric = Literal["roc_auc", "average_precision", "macro_f1", "accuracy"]
 RESAMPLES = 1000
+# Drawn at a time, since with many seeds every post is a cell of its own.
+_AT_ONCE = 100
 _TINY = 1e-12
 
 
@@ -112,13 +116,18 @@ def paired_differences(
     old: ArrayLike,
     new: ArrayLike,
     *,
-    thresholds: tuple[float, float] = (0.5, 0.5),
+    thresholds: Sequence[float] = (0.5, 0.5),
     weights: Weights | None = None,
     seed: int = 0,
 ) -> dict[Metric, Difference]:
-    """Two models on the same posts, resampled for both at once, by every metric defined on them."""
-    is_hate, old_scores, counts = checked(labels, old, None)
-    scores = (old_scores, checked(labels, new, None)[1])
+    """Two models on the same posts, resampled for both at once, by every metric defined on them.
+
+    A group of seeds has a row of scores and a threshold for each, and is judged by their mean.
+    """
+    olds, news = np.atleast_2d(old), np.atleast_2d(new)
+    is_hate, _, counts = checked(labels, olds[0], None)
+    scores = [checked(labels, each, None)[1] for each in (*olds, *news)]
+    sides = range(len(olds)), range(len(olds), len(scores))
     most = 256 if len(counts) <= 2000 else 32
     weights = weights or Weights.of(counts)
     levels = [_Levels(s, weights.values, at, most) for s, at in zip(scores, thresholds, strict=True)]
@@ -126,16 +135,21 @@ def paired_differences(
     tallies = [Tally.of(is_hate, s, None, weights) for s in scores]
     differences = {}
     for metric in _METRICS:
-        before, after = (measure(t, metric, at) for t, at in zip(tallies, thresholds, strict=True))
-        if before is None or after is None:
+        measured = (measure(t, metric, at) for t, at in zip(tallies, thresholds, strict=True))
+        if len(values := [each for each in measured if each is not None]) < len(scores):
             continue
-        changes = after - before + resampled.deviations(1, metric) - resampled.deviations(0, metric)
+        by_seed = [[values[at] for at in side] for side in sides]
+        before, after = map(fmean, by_seed)
+        by_old, by_new = (np.mean([resampled.deviations(at, metric) for at in side], 0) for side in sides)
+        changes = after - before + by_new - by_old
         changes = changes[np.isfinite(changes)].round(12)
         rarer_side = min(int((changes <= 0).sum()), int((changes >= 0).sum()))
         p_value = min(1.0, 2 * (rarer_side + 1) / (len(changes) + 1))
-        differences[metric] = Difference(
-            before, after, percentiles(after - before, changes, lowest=-1.0), p_value
-        )
+        if len(scores) > 2 and changes.size:
+            error, freedom = seed_error(float(changes.std()), *by_seed)
+            p_value = 2 * float(scipy.special.stdtr(freedom, -abs(after - before) / max(error, _TINY)))
+        change = with_seeds(percentiles(after - before, changes, lowest=-1.0), *by_seed, lowest=-1.0)
+        differences[metric] = Difference(before, after, change, p_value)
     return differences
 
 
@@ -158,32 +172,40 @@ class _Resampled:
     """Each model's counts of each label by level: row 0 as observed, then one row a resample."""
 
     def __init__(self, is_hate: Flags, weights: Weights, models: list[_Levels], seed: int) -> None:
-        shape = (2, *(max(1, len(model.flagged)) for model in models))
-        keys = np.ravel_multi_index((is_hate, *(model.of_row for model in models)), shape)
         used = weights.values > 0
-        cells, cell_of = np.unique(keys[used], return_inverse=True)
+        keys = np.stack([is_hate, *(model.of_row for model in models)])[:, used]
+        cell_of = np.zeros(keys.shape[1], np.int64)
+        for key in keys:
+            _, first, cell_of = np.unique(
+                cell_of * (key.max(initial=0) + 1) + key, return_index=True, return_inverse=True
+            )
+        label, *levels = keys[:, first]
         observed, squares = (np.bincount(cell_of, each[used]) for each in (weights.values, weights.squares))
-        draws = observed[None]
-        if len(cells):
-            # A cell is drawn as the number of equal, independent posts that would vary as much as it does.
-            sizes = observed**2 / squares
-            n, chances = round(sizes.sum()) or 1, sizes / sizes.sum()
-            drawn = np.random.default_rng(seed).multinomial(n, chances, RESAMPLES)
-            draws = np.vstack([draws, drawn * (observed / (n * chances))])
-        label, *levels = np.unravel_index(cells, shape)
-        self._models = models
-        self._counts = []
-        for model, level in zip(models, levels, strict=True):
-            width = len(model.flagged)
-            slots = (np.arange(len(draws))[:, None] * 2 + label) * width + level
-            summed = np.bincount(slots.ravel(), draws.ravel(), len(draws) * 2 * width)
-            self._counts.append(summed.reshape(len(draws), 2, width))
+        parts: list[list[NDArray[Any]]] = [[] for _ in models]
+        for draws in _draws(np.asarray(observed, np.float64), np.asarray(squares, np.float64), seed):
+            for model, level, counts in zip(models, levels, parts, strict=True):
+                width = len(model.flagged)
+                slots = (np.arange(len(draws))[:, None] * 2 + label) * width + level
+                summed = np.bincount(slots.ravel(), draws.ravel(), len(draws) * 2 * width)
+                counts.append(summed.reshape(len(draws), 2, width))
+        self._models, self._counts = models, [np.concatenate(counts) for counts in parts]
 
     def deviations(self, model: int, metric: Metric) -> Floats:
         """How far the figure in each resample lies from the observed one."""
         counts = self._counts[model]
         values = _compute(metric, counts[:, 1], counts[:, 0], self._models[model].flagged)
         return np.asarray(values[1:] - values[0])
+
+
+def _draws(observed: Floats, squares: Floats, seed: int) -> Iterator[Floats]:
+    """The weight in each cell as observed, and then in the resamples, a row for each."""
+    yield observed[None]
+    if len(observed):
+        # A cell is drawn as the number of equal, independent posts that would vary as much as it does.
+        sizes, random = observed**2 / squares, np.random.default_rng(seed)
+        n, chances = round(sizes.sum()) or 1, sizes / sizes.sum()
+        for _ in range(RESAMPLES // _AT_ONCE):
+            yield random.multinomial(n, chances, _AT_ONCE) * (observed / (n * chances))
 
 
 def _compute(metric: Metric, hate: ArrayLike, not_hate: ArrayLike, flagged: Flags) -> Floats:

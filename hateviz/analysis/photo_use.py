@@ -95,7 +95,7 @@ def measure_photo_use(
     sampled, total = among.posts(share_within(JOB_POSTS, among.size)), among.size
     posts = [each.stored.post for each in sampled]
     scores = {
-        key: _scores(workspace, model, altered, f"Scoring: {CONDITIONS[key].lower()}", progress)
+        key: fresh_scores(workspace, model, altered, f"Scoring: {CONDITIONS[key].lower()}", progress)
         for key, altered in altered_posts(posts).items()
     }
     rows = sorted(set.intersection(*map(set, scores.values())))
@@ -154,16 +154,22 @@ def photo_use_job(run: JobRun, dataset: str, model: str, split: SplitName | None
     return {"answer": measure_photo_use(run.workspace, source, stored, split, run.progress).answer}
 
 
-def _scores(
-    workspace: OpenWorkspace, model: StoredModel, posts: Sequence[Post], stage: str, progress: Progress
+def fresh_scores(
+    workspace: OpenWorkspace,
+    model: StoredModel,
+    posts: Sequence[Post],
+    stage: str,
+    progress: Progress,
+    *,
+    cache: bool = True,
 ) -> dict[int, Score]:
-    """By row, where the model gives one."""
+    """By row, where the model gives one. They are not stored."""
     predictor = load(folder_of(workspace, model), settings().device)
     size = KINDS[predictor.profile.kind].batch
     scores: dict[int, Score] = {}
     for start in range(0, len(posts), size):
         progress(stage, start, len(posts))
-        found = predictor.predict(posts[start : start + size])
+        found = predictor.predict(posts[start : start + size], cache=cache)
         count_tokens(workspace, model, found)
         if outage := next((each.error for each in found if each.outage), None):
             raise EndpointError(outage)

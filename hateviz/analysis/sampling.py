@@ -1,16 +1,17 @@
 """Which posts an analysis looks at, and the note that says so when that is not all of them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hateviz.analysis.groups import Scored
+from hateviz.analysis.store import judged_scores
 from hateviz.audit.evaluation_set import Basis, EvaluationSet, evaluation_set, lacks_scores
 from hateviz.core.filters import PostFilter, SplitName
 from hateviz.core.posts import Score
 from hateviz.core.tally import Ints
-from hateviz.database.models import StoredModel
+from hateviz.database.models import ModelOrGroup, StoredModel
 from hateviz.database.posts.reading import Posts, StoredPost
 from hateviz.database.posts.samples import sample_posts, sample_revisions, stored_scores
 from hateviz.models.store.scores import scores_of
@@ -35,6 +36,7 @@ class Coverage:
     out_of_fold: int = 0
     basis: Basis = "labels"
     about: Sequence[str] = ()
+    seeds: int = 1
 
     @property
     def unscored(self) -> bool:
@@ -62,6 +64,11 @@ class Coverage:
                 f"The model trained on {self.out_of_fold:,} of these posts. They are judged by out-of-fold "
                 "scores, from a copy of the model that never saw them."
             )
+        if self.seeds > 1:
+            notes.append(
+                "A group's figures are means over its seeds, and their intervals cover both seeds and posts. "
+                "Counts and lists go by what most of its seeds say."
+            )
         return notes
 
 
@@ -80,6 +87,23 @@ class ScoredSample:
         revisions = sample_revisions(self.source, which, self.coverage.share)
         return np.flatnonzero([stored.revision_id in revisions for stored in self.stored])
 
+    def only(self, rows: Ints) -> "ScoredSample":
+        stored, signals = [self.stored[row] for row in rows], [self.signals[row] for row in rows]
+        return replace(self, stored=stored, scored=self.scored.subset(rows), signals=signals)
+
+    def scored_by(self, model: ModelOrGroup) -> Scored:
+        """The same posts by another model or group of seeds, which has scored them all."""
+        ids = [stored.revision_id for stored in self.stored]
+        found = ((judged_scores(self.source.db, run, ids), run.threshold) for run in model.runs)
+        return Scored.pooled(
+            [
+                replace(
+                    self.scored, scores=np.array([by[at] for at in ids], float), threshold=threshold, seeds=()
+                )
+                for by, threshold in found
+            ]
+        )
+
 
 def place_of(source: Posts, split: SplitName | None) -> str:
     """For titles and captions."""
@@ -97,14 +121,13 @@ def scored_sample(
     split: SplitName | None,
     limit: int,
     *,
-    other: StoredModel | None = None,
     threshold: float | None = None,
     among: EvaluationSet | None = None,
 ) -> ScoredSample:
-    """About `limit` posts at most, `among` the split's evaluation set by default. `other` scored them too."""
+    """About `limit` posts at most, `among` the split's evaluation set by default."""
     among = among or evaluation_set(source, split)
     share = share_within(limit, stored_scores(source, model, among.size))
-    found = among.posts(share, model.name, other.name if other else None)
+    found = among.posts(share, model.name)
     stored = [each.stored for each in found]
     memorised, out_of_fold = sum(s.memorised for s in found), sum(s.own_score is not None for s in stored)
     return ScoredSample(
@@ -120,6 +143,27 @@ def scored_sample(
         [each.signals for each in found],
         Coverage(among.size, len(found), share, memorised, out_of_fold, among.basis, among.notes),
     )
+
+
+def shared_sample(
+    source: Posts,
+    models: Sequence[ModelOrGroup],
+    split: SplitName | None,
+    limit: int,
+    among: EvaluationSet | None = None,
+) -> ScoredSample:
+    """Only posts that every model and seed has scored, with the scores of the first model or group."""
+    among, runs = among or evaluation_set(source, split), [run for model in models for run in model.runs]
+    if len(runs) == 1:
+        return scored_sample(source, runs[0], split, limit, among=among)
+    fewest = min(runs, key=lambda run: stored_scores(source, run, among.size))
+    sample = scored_sample(source, fewest, split, limit, among=among)
+    ids, gaps = [stored.revision_id for stored in sample.stored], sample.scored.gaps
+    shared = set(ids).intersection(*(judged_scores(source.db, run, ids) for run in runs if run != fewest))
+    sample = sample.only(np.flatnonzero([at in shared for at in ids]))
+    coverage = replace(sample.coverage, used=len(shared), seeds=max(len(model.runs) for model in models))
+    sample = replace(sample, scored=replace(sample.scored, gaps=gaps), coverage=coverage)
+    return replace(sample, scored=sample.scored_by(models[0]))
 
 
 def unscored_sample(source: Posts, which: PostFilter, limit: int) -> tuple[list[StoredPost], int]:

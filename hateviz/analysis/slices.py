@@ -1,6 +1,6 @@
 """Where a model's errors concentrate: slices that a search finds, and those that a team names."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import starmap
 from typing import Any
@@ -8,17 +8,20 @@ from typing import Any
 import numpy as np
 
 from hateviz.analysis import facets
+from hateviz.analysis.bias import bias_aucs
+from hateviz.analysis.causes import MIN_POSTS, find_causes
 from hateviz.analysis.clusters import Embedder, named_clusters
 from hateviz.analysis.facets import ANSWER, metadata_facets, shape_facets
 from hateviz.analysis.findings import Finding, keep, recall
 from hateviz.analysis.groups import Group, Scored
 from hateviz.analysis.sampling import JOB_POSTS, ScoredSample, scored_sample, unscored_sample
-from hateviz.analysis.terms import Incidence, evidence, excess_p_values, q_values, words_and_pairs
+from hateviz.analysis.terms import Incidence, words_and_pairs
 from hateviz.audit.evaluation_set import Basis, evaluation_set
-from hateviz.core.filters import PostFilter, SplitName
+from hateviz.core.filters import OUTCOME_NAMES, PostFilter, SplitName
+from hateviz.core.lazy import scipy, sklearn
 from hateviz.core.posts import Post
 from hateviz.core.progress import Progress, silent
-from hateviz.core.tally import Flags, Floats, Ints
+from hateviz.core.tally import Floats, Ints
 from hateviz.database.models import StoredModel
 from hateviz.database.posts.reading import Posts
 from hateviz.database.posts.samples import labels_version
@@ -26,15 +29,17 @@ from hateviz.datasets.store.lists import all_filters, tag_counts
 from hateviz.jobs.running import JobRun, job_kind
 from hateviz.models.catalogue import get_model
 
-MIN_POSTS = 8
-# A slice must beat the slices above it by this many standard errors to stand on its own.
-_OWN_EFFECT = 3.0
+# A phrase names a slice only where it says clearly more than a word does.
+_PHRASE = 0.9
 _TRAINING = PostFilter(splits=("train", "none"), labels=(0, 1))
 
 
 @dataclass(frozen=True, slots=True)
 class Slice:
-    """`merged` names the weaker slices that lie mostly inside this one.
+    """It has `explained` more errors than the slices above it account for.
+
+    Most of those are of one kind, the `mistake`, whose `rate` here stands against the `usual_rate` of posts
+    in no slice. `merged` names the weaker slices that lie mostly inside this one.
 
     `training_posts` and `training_hate` count the same slice among the posts that the model learned from.
     A slice that was mostly hate there and is not here is a shortcut that the model was taught.
@@ -43,6 +48,10 @@ class Slice:
     kind: str
     group: Group
     q_value: float
+    explained: float
+    mistake: str
+    rate: float
+    usual_rate: float
     error_rate_elsewhere: float | None
     merged: tuple[str, ...] = ()
     training_posts: int = 0
@@ -57,43 +66,35 @@ def find_slices(
     false_discovery_rate: float = 0.05,
     most: int = 20,
 ) -> list[Slice]:
-    """Slices with more errors than chance would give, strongest evidence first.
+    """Slices with more errors than chance would give, ranked by the errors that each adds to those above.
 
-    Every candidate is tested, and the false discovery rate is held over all of them together.
     `clusters` maps a kind, such as "text cluster", to sets of rows that were formed without the labels.
     """
     families = {**_named_sets(scored.posts, MIN_POSTS), **(clusters or {})}
-    candidates = [(kind, index) for kind, sets in families.items() for index in range(len(sets.names))]
-    if not candidates or scored.wrong.all() or not scored.wrong.any():
+    kinds = [kind for kind, sets in families.items() for _ in sets.names]
+    if not kinds or scored.wrong.all() or not scored.wrong.any():
         return []
+    names = [name for sets in families.values() for name in sets.names]
+    sets = Incidence(names, scipy.sparse.hstack([each.holds for each in families.values()], format="csc"))
     # Posts that stand for no others can still show where the labelled errors lie.
     tested = scored if scored.weights.values.any() else replace(scored, stands_for=None)
-    everything = Incidence.of([["all"]] * len(scored))
-    errors, n = (int(each[0]) for each in _effective_counts(tested, [everything]))
-    hits, sizes = _effective_counts(tested, families.values())
-    sizes = np.minimum(sizes, n)
-    hits = hits.clip(sizes - (n - errors), errors)
-    q = q_values(excess_p_values(hits, sizes, errors, n))
-    # Between sets of the same posts, the shorter name wins: a word before a phrase that holds it.
-    lengths = [families[kind].names[index].count(" ") for kind, index in candidates]
-    order = np.lexsort((np.array(lengths), -evidence(hits, sizes, errors, n)))
-    ranked = order[q[order] <= false_discovery_rate]
-
-    members = [families[candidates[i][0]].members(candidates[i][1]) for i in ranked]
-    names = [families[candidates[i][0]].names[candidates[i][1]] for i in ranked]
+    causes = find_causes(tested, sets, _rounds(kinds, names), false_discovery_rate)
     in_training = _training_counts(training)
     found = []
-    for leader, followers in _merge(members, scored.wrong, most).items():
-        i, name = ranked[leader], names[leader]
-        kind = candidates[i][0]
-        elsewhere = scored.group("", np.setdiff1d(np.arange(len(scored)), members[leader])).error_rate
+    for cause in causes[:most]:
+        kind, name, rows = kinds[cause.index], names[cause.index], sets.members(cause.index)
+        elsewhere = scored.group("", np.setdiff1d(np.arange(len(scored)), rows)).error_rate
         found.append(
             Slice(
                 _finer_kind(kind, name),
-                scored.group(name, members[leader]),
-                float(q[i]),
+                scored.group(name, rows),
+                cause.q_value,
+                cause.explained,
+                OUTCOME_NAMES["fn" if cause.label else "fp"],
+                cause.rate,
+                cause.usual_rate,
                 elsewhere.value if elsewhere else None,
-                tuple(names[follower] for follower in followers[:8]),
+                tuple(names[at] for at in cause.related[:8]),
                 *in_training.get((kind, name), (0, 0)),
             )
         )
@@ -111,14 +112,30 @@ class Slices:
 
 
 class Breakdown(list[Group]):
-    """Groups of one kind, and the `measure` that is charted against that of the `whole`."""
+    """Groups of one kind, and the `measure` that is charted against that of the `whole`.
+
+    `aucs` runs in step with the groups, where the sample holds the other posts too.
+    """
 
     def __init__(
-        self, groups: Iterable[Group], sample: ScoredSample, by: str, measure: str = "error_rate"
+        self,
+        groups: Iterable[Group],
+        sample: ScoredSample,
+        by: str,
+        measure: str = "error_rate",
+        *,
+        aucs: bool = True,
     ) -> None:
         super().__init__(groups)
         self.by, self.measure, self.whole = by, measure, sample.scored.whole()
         self.basis, self.notes = sample.coverage.basis, sample.coverage.notes
+        row_of = {post.id: row for row, post in enumerate(sample.scored.posts)}
+        members = (np.array([row_of[post_id] for post_id in group.post_ids], np.int64) for group in self)
+        self.aucs = [bias_aucs(sample.scored, rows) if aucs else {} for rows in members]
+
+    def to_json(self) -> list[dict[str, object]]:
+        rows = (group.to_json(**aucs) for group, aucs in zip(self, self.aucs, strict=True))
+        return [row | {"basis": self.basis} for row in rows]
 
 
 def search_slices(
@@ -171,7 +188,8 @@ def by_tag(source: Posts, model: StoredModel, split: SplitName | None) -> Breakd
     """A model's rates among the posts with each tag."""
     tagged = evaluation_set(source, split).narrowed(tags=tuple(tag_counts(source)))
     sample = scored_sample(source, model, split, JOB_POSTS, among=tagged)
-    return Breakdown(sample.scored.groups(Incidence.of(each.tags for each in sample.stored)), sample, "tag")
+    groups = sample.scored.groups(Incidence.of(each.tags for each in sample.stored))
+    return Breakdown(groups, sample, "tag", aucs=False)
 
 
 def saved_slices(sample: ScoredSample) -> dict[str, Ints]:
@@ -203,15 +221,15 @@ def slices_job(run: JobRun, dataset: str, model: str, split: SplitName | None) -
     return {"slices": len(search_slices(source, stored, split, run.progress).found)}
 
 
-def _effective_counts(scored: Scored, families: Collection[Incidence]) -> tuple[Ints, Ints]:
-    """The errors and posts of each set, as those of a plain sample with no copies that says as much."""
-    weights = scored.weights
-    wrong, total, squares = (
-        np.concatenate([sets.total(each) for sets in families])
-        for each in (weights.values * scored.wrong, weights.values, weights.squares)
-    )
-    scale = total / np.maximum(squares, 1e-12)
-    return np.rint(wrong * scale).astype(np.int64), np.rint(total * scale).astype(np.int64)
+def _rounds(kinds: Sequence[str], names: Sequence[str]) -> list[Floats]:
+    """Telling terms and metadata get the first turn. Function words, shapes and clusters explain the rest."""
+    plain = sklearn.feature_extraction.text.ENGLISH_STOP_WORDS
+    telling, preference = np.zeros(len(names)), np.ones(len(names))
+    for at, (kind, name) in enumerate(zip(kinds, names, strict=True)):
+        stems = {word.partition("'")[0] for word in name.split() if not word.endswith("n't")}
+        telling[at] = kind == "metadata" or (kind == "word" and not stems <= plain)
+        preference[at] = _PHRASE if kind == "word" and " " in name else 1
+    return [preference * telling, preference]
 
 
 def _finer_kind(kind: str, name: str) -> str:
@@ -235,32 +253,6 @@ def _training_counts(training: Sequence[Post]) -> dict[tuple[str, str], tuple[in
         for kind, sets in _named_sets(training, 3).items()
         for name, size, hate in zip(sets.names, sets.sizes, sets.count(is_hate), strict=True)
     }
-
-
-def _merge(members: Sequence[Ints], wrong: Flags, most: int) -> dict[int, list[int]]:
-    """Keep each set whose errors the sets before it do not explain; file the others under one that does."""
-    owner = np.zeros(len(wrong), np.int64)  # 0 for posts in no kept set, else that set's position plus 1
-    kept: dict[int, list[int]] = {}
-    for position, rows in enumerate(members):
-        inside = np.bincount(owner[rows], minlength=position + 1)
-        host = int(inside[1:].argmax()) if position else 0
-        mostly_inside = position > 0 and inside[host + 1] >= len(rows) / 2
-        stands_out = not inside[1:].any() or _stratified_z(rows, owner, wrong) >= _OWN_EFFECT
-        if stands_out and len(kept) < most:
-            kept[position] = []
-            owner[rows[owner[rows] == 0]] = position + 1
-        elif mostly_inside:
-            kept[host].append(position)
-    return kept
-
-
-def _stratified_z(rows: Ints, stratum: Ints, wrong: Flags) -> float:
-    """Cochran-Mantel-Haenszel: the set's excess of errors, comparing posts within a stratum only."""
-    totals = np.bincount(stratum)
-    rate: Floats = np.bincount(stratum, wrong) / np.maximum(1, totals)
-    inside = np.bincount(stratum[rows], minlength=len(totals))
-    variance = (inside * rate * (1 - rate) * (totals - inside) / np.maximum(1, totals - 1)).sum()
-    return float((wrong[rows].sum() - inside @ rate) / np.sqrt(variance)) if variance > 0 else 0.0
 
 
 def _key(model: StoredModel, split: SplitName | None) -> str:

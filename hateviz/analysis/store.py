@@ -1,4 +1,4 @@
-"""The results of analyses that take too long to run when a page opens."""
+"""The results of analyses that take too long to run when a page opens, and the scores of seeds."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,10 +6,11 @@ from typing import Any
 
 from sqlalchemy import Row, delete, insert, select
 
-from hateviz.database.columns import now
+from hateviz.database.columns import listed, now
 from hateviz.database.engine import Database, upsert
+from hateviz.database.models import StoredModel
 from hateviz.database.posts.datasets import Dataset
-from hateviz.database.tables.models import findings, suspects
+from hateviz.database.tables.models import findings, scores, suspects
 
 _ROWS_PER_WRITE = 5000
 
@@ -26,6 +27,14 @@ def read_finding(db: Database, dataset: Dataset, key: str) -> Row[Any, str, date
     query = select(findings.c.result, findings.c.version, findings.c.made_at)
     with db.read() as connection:
         return connection.execute(query.filter_by(dataset_id=dataset.id, key=key)).first()
+
+
+def judged_scores(db: Database, model: StoredModel, revision_ids: list[int]) -> dict[int, float]:
+    """By revision id, where there is one."""
+    query = select(scores.c.revision_id, scores.c.judged).where(scores.c.model_id == model.id)
+    with db.read() as connection:
+        among = scores.c.revision_id.in_(listed(connection.dialect.name, revision_ids))
+        return {revision_id: score for revision_id, score in connection.execute(query.where(among))}
 
 
 def replace_suspects(

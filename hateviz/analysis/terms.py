@@ -62,10 +62,12 @@ class Incidence:
         return np.asarray(values @ self.holds, np.float64)
 
 
-def excess_p_values(hits: Ints, sizes: Ints, all_hits: int, n: int) -> Floats:
+def excess_p_values(hits: Ints, sizes: Ints, all_hits: int | Ints, n: int | Ints) -> Floats:
     """Fisher's exact test, one-sided: the chance that a random set of that size holds as many hits."""
-    pairs, index = np.unique(np.stack([hits, sizes]), axis=1, return_inverse=True)
-    return np.asarray(scipy.stats.hypergeom.sf(pairs[0] - 1, n, all_hits, pairs[1])[index.ravel()])
+    tests, index = np.unique(
+        np.stack(np.broadcast_arrays(hits - 1, n, all_hits, sizes)), axis=1, return_inverse=True
+    )
+    return np.asarray(scipy.stats.hypergeom.sf(*tests)[index.ravel()])
 
 
 def q_values(p_values: Floats) -> Floats:
@@ -75,7 +77,7 @@ def q_values(p_values: Floats) -> Floats:
     return np.asarray(scipy.stats.false_discovery_control(np.nan_to_num(p_values, nan=1.0).clip(0, 1)))
 
 
-def evidence(hits: Ints, sizes: Ints, all_hits: int, n: int) -> Floats:
+def evidence(hits: Ints, sizes: Ints, all_hits: int | Ints, n: int | Ints) -> Floats:
     """The log-likelihood gained by giving a set its own rate. It grows with both size and contrast."""
     observed = np.array([[hits, sizes - hits], [all_hits - hits, n - sizes - all_hits + hits]])
     expected = observed.sum(axis=0) * observed.sum(axis=1, keepdims=True) / n

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from hateviz.analysis.facets import IDENTITY_TERMS
@@ -67,18 +68,41 @@ _AFTER_BEING = re.compile(
 )
 _ENDS_A_PHRASE = re.compile(r"\s*($|[^\w\s]|(is|are|was|were|should|must|can|will|have|do|who|and|or|in)\b)")
 _OWNING = re.compile(r"['’]s\b|(?<=s)['’](?=\s\w)", re.IGNORECASE)
+# Those that would no longer fit if one person became a woman, or a man.
+_PRONOUNS = {
+    "women": re.compile(r"\b(he|him|his|himself)\b", re.IGNORECASE),
+    "men": re.compile(r"\b(she|her|hers|herself)\b", re.IGNORECASE),
+}
 _SHOWN_CHARACTERS = 240
 
 
 def identity_swaps(post: Post) -> list[Post]:
     """The post with each other group in place of the first that it names."""
-    mentions = list(_mentions(post.text))
-    first = [each for each in mentions if each.group == mentions[0].group]
-    return [
-        replace(post, text=_swapped(post.text, first, other))
-        for name, other in _GROUPS.items()
-        if first and name != first[0].group and all(other.written(each.form) for each in first)
-    ]
+    swaps = swaps_by_group(post)
+    first = next(iter(swaps), ("", ""))[0]
+    return [swap for (named, _), swap in swaps.items() if named == first]
+
+
+def swaps_by_group(post: Post) -> dict[tuple[str, str], Post]:
+    """By a group that the post names, and the group that takes its place wherever it is named."""
+    text, mentions = post.text, list(_mentions(post.text))
+    named = dict.fromkeys(each.group for each in mentions)
+    # In "Muslim women", only another gender can follow "Muslim".
+    described = {
+        second.group for first, second in pairwise(mentions) if text[first.end : second.start].isspace()
+    }
+    swaps = {}
+    for group in named:
+        its = [each for each in mentions if each.group == group]
+        for name, other in _GROUPS.items():
+            if name in named or not all(other.written(each.form) for each in its):
+                continue
+            if group in described and not {group, name} <= _PRONOUNS.keys():
+                continue
+            if name in _PRONOUNS and any(each.form == "one" for each in its) and _PRONOUNS[name].search(text):
+                continue
+            swaps[group, name] = replace(post, text=_swapped(text, its, other))
+    return swaps
 
 
 def lettering_as_text(post: Post, lettering: str) -> Post:
@@ -127,11 +151,15 @@ def _mentions(text: str) -> Iterator[_Mention]:
 
 def _swapped(text: str, mentions: list[_Mention], group: _Group) -> str:
     parts, done = [], 0
-    for start, end, _, form in mentions:
+    for start, end, named, form in mentions:
         before, word = text[done:start], group.written(form)
         if text[start:end].isupper() and text[start:end] not in ("LGBT", "LGBTQ"):
             word = word.upper()
-        elif text[start].isupper() and re.search(r"(^|[.!?\n])\W*$", text[max(start - 10, 0) : start]):
+        elif text[start].islower() and named[0].isupper():
+            word = word.lower()
+        elif text[start].isupper() and (
+            named.islower() or re.search(r"(^|[.!?\n])\W*$", text[max(start - 10, 0) : start])
+        ):
             word = word[0].upper() + word[1:]
         n = ("N" if word.isupper() else "n") * (word[0].lower() in "aeiou")
         before = re.sub(r"\b(a)n?(?=\s+$)", rf"\g<1>{n}", before, flags=re.IGNORECASE)

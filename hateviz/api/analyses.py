@@ -6,11 +6,20 @@ from pathlib import Path
 from typing import Self, get_args
 
 from hateviz.analysis.comparison import ModelComparison, compare_models, score_for_comparing
-from hateviz.analysis.evaluation import ModelFigures, Standings, evaluate_model, evaluate_models, named_models
+from hateviz.analysis.counterfactuals import USUAL_POSTS, Counterfactuals, Swap, measure_counterfactuals
+from hateviz.analysis.evaluation import (
+    ModelFigures,
+    Standings,
+    evaluate_model,
+    evaluate_models,
+    model_or_group,
+    named_models,
+)
 from hateviz.analysis.health import HealthReport, report_health
 from hateviz.analysis.photo_use import PhotoUse, measure_photo_use
+from hateviz.analysis.post_map import Colour, MapBy, PostMap, check_colour, coloured, kept_layout, lay_out
 from hateviz.analysis.report import Report, View, make_report
-from hateviz.analysis.sampling import JOB_POSTS, ScoredSample, scored_sample
+from hateviz.analysis.sampling import JOB_POSTS, ScoredSample, shared_sample
 from hateviz.analysis.signals import Inside, look_inside
 from hateviz.analysis.slices import Breakdown, Slices, break_down, search_slices
 from hateviz.analysis.suspects import Suspects, find_suspects, outside_scores
@@ -69,11 +78,14 @@ class Analyses:
         return set_threshold(self._source, stored, use, goal, target)
 
     def slices(self, model: str, split: SplitName | None = None) -> Slices:
-        """Where errors concentrate, most important first."""
+        """Where errors concentrate, ranked by the errors that each slice explains beyond those above it."""
         return search_slices(self._source, self._scored_by(model, split), split, self._progress)
 
     def groups(self, model: str, column: str | None = None, split: SplitName | None = None) -> Breakdown:
-        """Rates for each value of a metadata column or `answer:QUESTION`, or else each identity term."""
+        """Rates for each value of a metadata column or `answer:QUESTION`, or else each identity term.
+
+        The name that was trained with several seeds gives their mean.
+        """
         return break_down(self._sample(model, split), column)
 
     def tags(
@@ -93,6 +105,32 @@ class Analyses:
         stored = get_model(self.workspace, model)
         return measure_photo_use(self.workspace, self._source, stored, known_split(split), self._progress)
 
+    def counterfactuals(
+        self, model: str, swap: Swap = "identity", split: SplitName | None = None, posts: int = USUAL_POSTS
+    ) -> Counterfactuals:
+        """The share of `posts` that flip with another group named or another photo. Needs no labels."""
+        stored = get_model(self.workspace, model)
+        return measure_counterfactuals(
+            self.workspace, self._source, stored, swap, known_split(split), posts, self._progress
+        )
+
+    def map(
+        self,
+        by: MapBy = "text",
+        split: SplitName | None = None,
+        colour: Colour = "label",
+        model: str | None = None,
+    ) -> PostMap:
+        """Posts placed by their text or photo, and coloured by label, tag, or the errors of a `model`."""
+        check_colour(colour, model)
+        stored = get_model(self.workspace, model) if model else None
+        kept = kept_layout(self._source, by, known_split(split))
+        layout = kept.result if kept and not kept.stale else lay_out(self._source, by, split, self._progress)
+        if model:
+            ids = tuple(layout.points)
+            self._score(model, *(PostFilter(ids=ids[at : at + 2000]) for at in range(0, len(ids), 2000)))
+        return coloured(self._source, layout, colour, stored)
+
     def suspects(self, split: SplitName | None = None) -> Suspects:
         """Labels that are likely wrong, most suspect first. Needs no model of your own."""
         outside = outside_scores(self.workspace, self._source, self._progress)
@@ -103,13 +141,17 @@ class Analyses:
         return report_health(self._source, self._progress)
 
     def compare(self, old: str, new: str, split: SplitName | None = "test") -> ModelComparison:
-        """The verdict, broken cases, posts that change sides, and the change on each known slice."""
-        before, after = (
-            score_for_comparing(self.workspace, self._source, name, known_split(split), self._progress)
-            for name in (old, new)
-        )
-        cases = case_changes(self.workspace, before, after, self._progress)
-        return replace(compare_models(self._source, before, after, split, JOB_POSTS), cases=cases)
+        """The verdict, broken cases, posts that change sides, and the change on each known slice.
+
+        Either may be a name that was trained with several seeds. The intervals then cover seeds and posts.
+        """
+        before, after = (model_or_group(self.workspace, name) for name in (old, new))
+        for run in (*before.runs, *after.runs):
+            score_for_comparing(self.workspace, self._source, run, known_split(split), self._progress)
+        found = compare_models(self._source, before, after, split, JOB_POSTS)
+        if isinstance(before, StoredModel) and isinstance(after, StoredModel):
+            return replace(found, cases=case_changes(self.workspace, before, after, self._progress))
+        return found
 
     def prevalence(self) -> Prevalence:
         """How much of the data set is hate, from the audit sample."""
@@ -158,7 +200,10 @@ class Analyses:
         return named_models(self.workspace, [models] if isinstance(models, str) else models)
 
     def _sample(self, model: str, split: SplitName | None) -> ScoredSample:
-        return scored_sample(self._source, self._scored_by(model, split), split, JOB_POSTS)
+        found = model_or_group(self.workspace, model)
+        for run in found.runs:
+            self._scored_by(run.name, split)
+        return shared_sample(self._source, [found], split, JOB_POSTS)
 
     def _scored_by(self, model: str, split: SplitName | None) -> StoredModel:
         stored, which = get_model(self.workspace, model), labelled_in(known_split(split))

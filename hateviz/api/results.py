@@ -7,12 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hateviz.analysis.charts import comparison, errors, labels, performance, signals
+from hateviz.analysis.charts.counterfactuals import flip_figures
 from hateviz.analysis.charts.photo_grid import grid_figures
+from hateviz.analysis.charts.post_map import map_figures
 from hateviz.analysis.comparison import ModelComparison
+from hateviz.analysis.counterfactuals import Counterfactuals
 from hateviz.analysis.evaluation import ModelFigures, Standings
 from hateviz.analysis.health import HealthReport
 from hateviz.analysis.photo_grid import PhotoGrid
 from hateviz.analysis.photo_use import PhotoUse
+from hateviz.analysis.post_map import PostMap
 from hateviz.analysis.report import Report
 from hateviz.analysis.signals import Inside
 from hateviz.analysis.slices import Breakdown, Slices
@@ -37,6 +41,8 @@ FIGURES: Mapping[type, Callable[[Any], list[Figure]]] = {
     TagCounts: errors.tags,
     Inside: signals.inside,
     PhotoUse: signals.photo_use,
+    Counterfactuals: flip_figures,
+    PostMap: map_figures,
     PhotoGrid: grid_figures,
     ModelComparison: comparison.comparison_figures,
     Suspects: labels.suspect_figures,

@@ -86,11 +86,9 @@ class EvaluationSet:
         narrow = replace(narrow, drawn={at: each for at, each in self.drawn.items() if at in kept})
         return replace(narrow, size=len(narrow.post_ids or ()))
 
-    def posts(
-        self, share: float = 1.0, model: str | None = None, other: str | None = None
-    ) -> list[SampledPost]:
-        """With the labels that count. Where models are named, only the posts that they have scored."""
-        named = (which.but(model=model, other_model=other) for which in self.filters)
+    def posts(self, share: float = 1.0, model: str | None = None) -> list[SampledPost]:
+        """With the labels that count. Where a model is named, only the posts that it has scored."""
+        named = (which.but(model=model) for which in self.filters)
         found = [each for which in named for each in sample_posts(self.source, which, share)]
         if self.basis != "audit":
             return found

@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from hateviz.audit.design import effective_size
-from hateviz.core.intervals import Z_95, Estimate
+from hateviz.core.intervals import Z_95, Estimate, seed_error
 from hateviz.core.lazy import scipy
 from hateviz.core.tally import Flags, Floats, Ints
 
@@ -56,7 +56,7 @@ class WeightedLabels:
 
     def measure(self, figure: Figure, scores: Floats) -> Estimate:
         value, influence = figure(self.is_hate, scores, self.weights)
-        half = _bar(Z_95, self.information) * math.sqrt((self.merged(influence) ** 2).sum())
+        half = _bar(Z_95, self.information - 1) * math.sqrt((self.merged(influence) ** 2).sum())
         return Estimate(value, max(0.0, value - half), min(1.0, value + half))
 
 
@@ -71,6 +71,8 @@ class WeighedEvidence:
     change: Estimate
     roc_auc_change: float
     shortfall: float
+    # The seeds differ so much that no number of posts would decide.
+    needs_seeds: bool
     # The posts with a label and both scores would decide, but those without could overturn that.
     held_back: bool = False
 
@@ -91,31 +93,45 @@ class WeighedEvidence:
 
 
 def weigh_evidence(evidence: Sequence[tuple[WeightedLabels, Floats, Floats]]) -> WeighedEvidence | None:
-    """From samples that share no post, each with the old and the new scores. None if all are too small."""
+    """From samples that share no post, each with the old and the new scores. None if all are too small.
+
+    A group of seeds has a row of scores for each. It is judged by their mean, with their spread as doubt.
+    """
     used = [(sample, old, new) for sample, old, new in evidence if sample.information]
     if not used:
         return None
     information = sum(sample.information for sample, _, _ in used)
 
-    def pooled(figure: Figure) -> tuple[float, float]:
-        change = variance = 0.0
-        for sample, *scores in used:
-            (old, by_old), (new, by_new) = (figure(sample.is_hate, each, sample.weights) for each in scores)
-            share = sample.information / information
-            change += share * (new - old)
-            variance += share**2 * float((sample.merged(by_new - by_old) ** 2).sum())
-        return change, math.sqrt(variance)
+    def pooled(figure: Figure) -> tuple[float, float, list[list[float]]]:
+        """The change, its standard error over the posts, and each side's figure by seed."""
+        variance, figures = 0.0, [np.zeros(1), np.zeros(1)]
+        for sample, *sides in used:
+            share, influence = sample.information / information, []
+            for at, side in enumerate(sides):
+                runs = [figure(sample.is_hate, scores, sample.weights) for scores in np.atleast_2d(side)]
+                figures[at] = figures[at] + share * np.array([value for value, _ in runs])
+                influence.append(np.mean([by_post for _, by_post in runs], axis=0))
+            variance += share**2 * float((sample.merged(influence[1] - influence[0]) ** 2).sum())
+        return (
+            float(figures[1].mean() - figures[0].mean()),
+            math.sqrt(variance),
+            [f.tolist() for f in figures],
+        )
 
-    (change, error), (other, other_error) = pooled(average_precision), pooled(roc_auc)
+    (change, error, by_seed), (other, other_error, others) = pooled(average_precision), pooled(roc_auc)
+    error, freedom = seed_error(error, *by_seed, freedom=max(1.0, information - 1))
+    other_error = seed_error(other_error, *others)[0]
     growing = sum(sample.information for sample, _, _ in used if sample.grows) / information
-    half = error * _bar(Z_ONCE + (Z_REPEATED - Z_ONCE) * math.sqrt(growing), information) + 1e-9
+    half = error * _bar(Z_ONCE + (Z_REPEATED - Z_ONCE) * math.sqrt(growing), freedom) + 1e-9
     outcome: Outcome = "undecided"
     if abs(change) > half and math.copysign(1, change) * other >= -other_error:
         outcome = "better" if change > 0 else "worse"
+    seeds_error, seeds_freedom = seed_error(0.0, *by_seed)
+    needs_seeds = seeds_error * _bar(Z_ONCE, seeds_freedom) > abs(change)
     # Just enough would decide only half the time, so it asks for a third more.
     enough = information * (Z_REPEATED * error / max(abs(change), NEGLIGIBLE)) ** 2 * 4 / 3
     interval = Estimate(change, max(-1.0, change - half), min(1.0, change + half))
-    return WeighedEvidence(outcome, interval, other, max(0.0, enough - information))
+    return WeighedEvidence(outcome, interval, other, max(0.0, enough - information), needs_seeds)
 
 
 def average_precision(is_hate: Flags, scores: Floats, weights: Floats) -> tuple[float, Floats]:
@@ -139,6 +155,6 @@ def roc_auc(is_hate: Flags, scores: Floats, weights: Floats) -> tuple[float, Flo
     return value, shares * (np.where(is_hate, outranks[level], outranked[level]) - value)
 
 
-def _bar(z: float, information: float) -> float:
+def _bar(z: float, freedom: float) -> float:
     """Student's t in place of `z`, since a variance rests on the few posts of the rarer label."""
-    return float(scipy.special.stdtrit(max(1.0, information - 1), scipy.special.ndtr(z)))
+    return float(scipy.special.stdtrit(max(1.0, freedom), scipy.special.ndtr(z)))

@@ -44,11 +44,11 @@ class Gapped:
     unlabelled: Flags
     scores: Sequence[Floats]
 
-    def filled(self, *, as_hate: bool, favoured: int | None) -> tuple[WeightedLabels, list[Floats]]:
-        """The model at `favoured` is right wherever it has no score, and the others are wrong."""
+    def filled(self, *, as_hate: bool, favoured: Collection[int]) -> tuple[WeightedLabels, list[Floats]]:
+        """The models at `favoured` are right wherever they have no score, and the others are wrong."""
         is_hate = np.where(self.unlabelled, as_hate, self.sample.is_hate)
         scores = [
-            np.where(np.isnan(each), np.where(is_hate == (at == favoured), np.inf, -np.inf), each)
+            np.where(np.isnan(each), np.where(is_hate == (at in favoured), np.inf, -np.inf), each)
             for at, each in enumerate(self.scores)
         ]
         return replace(self.sample, is_hate=is_hate), scores
@@ -81,7 +81,7 @@ class HeldOutScores:
         """The figure of the model in that place, with an interval that allows for the gaps."""
         found = self.sample.measure(figure, self.scores[model])
         if self.gapped:
-            for as_hate, favoured in product((False, True), (model, None)):
+            for as_hate, favoured in product((False, True), ([model], [])):
                 sample, scores = self.gapped.filled(as_hate=as_hate, favoured=favoured)
                 found = found.including(sample.measure(figure, scores[model]))
         return found

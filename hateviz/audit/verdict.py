@@ -5,13 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from hateviz.audit.evidence import MIN_PER_CLASS, NEGLIGIBLE, Outcome, WeighedEvidence, weigh_evidence
+import numpy as np
+
+from hateviz.audit.evidence import (
+    MIN_PER_CLASS,
+    NEGLIGIBLE,
+    Outcome,
+    WeighedEvidence,
+    WeightedLabels,
+    weigh_evidence,
+)
 from hateviz.audit.held_out import HeldOutScores, HeldOutSet, held_out_scores, held_out_set
 from hateviz.audit.sample import USUAL_SIZE
 from hateviz.audit.store import count_learned
 from hateviz.core.filters import PostFilter
 from hateviz.core.intervals import Estimate
-from hateviz.database.models import StoredModel
+from hateviz.core.tally import Floats
+from hateviz.database.models import ModelOrGroup
 from hateviz.database.posts.reading import Posts
 
 # Information per audit label where one post in ten is hate, for when the sample cannot tell its own.
@@ -21,7 +31,7 @@ _ROUNDING = 50
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
-    """`change` is in average precision. `evidence` has the old scores, then the new.
+    """`change` is in average precision. `evidence` has the old scores, then the new, one for each seed.
 
     About `more_labels` audit labels would decide. It is 0 where none are needed, and may exceed the
     `posts_left` that could still be drawn and judge.
@@ -39,11 +49,12 @@ class Judgement:
         return [note for each in self.evidence for note in each.notes]
 
 
-def judge(source: Posts, old: StoredModel, new: StoredModel, fair: Sequence[HeldOutSet] = ()) -> Judgement:
+def judge(source: Posts, old: ModelOrGroup, new: ModelOrGroup, fair: Sequence[HeldOutSet] = ()) -> Judgement:
     """From stored scores. Pass the data set's `fair` posts where they are at hand."""
     fair = fair or held_out_set(source)
-    evidence = [held_out_scores(source, each, (old, new)) for each in fair]
-    found = _weigh(evidence)
+    models = [*old.runs, *new.runs]
+    evidence = [held_out_scores(source, each, models) for each in fair]
+    found = _weigh(evidence, len(old.runs))
     change = found.change if found else None
     if found and found.outcome != "undecided":
         reason = f"{new.name} is {found.outcome} than {old.name}: {_measured(found, evidence)}."
@@ -65,9 +76,12 @@ def judge(source: Posts, old: StoredModel, new: StoredModel, fair: Sequence[Held
     if found and found.negligible:
         reason = f"{opening}: {_measured(found, evidence)}, so they are within {NEGLIGIBLE} of each other."
         return Judgement("undecided", reason, change, evidence)
+    if found and found.needs_seeds:
+        reason = f"{opening}: {_measured(found, evidence)}, which the luck of the seeds could explain."
+        return Judgement("undecided", f"{reason} More seeds would narrow that.", change, evidence)
 
     reviewed = source.count(PostFilter(reviewed=True))
-    used = max(reviewed, *(count_learned(source.db, source.dataset, model) for model in (old, new)))
+    used = max(reviewed, *(count_learned(source.db, source.dataset, model) for model in models))
     fresh = max(0, source.dataset.size - used - len(fair[1].labels))
     more = _more_labels(found, evidence[0], fresh / max(1, source.dataset.size - reviewed))
     basis = _measured(found, evidence) if found else _too_few(evidence)
@@ -77,20 +91,24 @@ def judge(source: Posts, old: StoredModel, new: StoredModel, fair: Sequence[Held
     return Judgement("undecided", f"{opening}: {basis}. {advice}.", change, evidence, more, fresh)
 
 
-def _weigh(evidence: Sequence[HeldOutScores]) -> WeighedEvidence | None:
+def _weigh(evidence: Sequence[HeldOutScores], olds: int) -> WeighedEvidence | None:
     """Widened to hold whether unanswered posts are hate or not, and whatever scores are missing."""
-    found = weigh_evidence([(each.sample, each.scores[0], each.scores[1]) for each in evidence])
+
+    def weighed(samples: Sequence[tuple[WeightedLabels, Sequence[Floats]]]) -> WeighedEvidence | None:
+        return weigh_evidence([(s, np.array(by[:olds]), np.array(by[olds:])) for s, by in samples])
+
+    found = weighed([(each.sample, each.scores) for each in evidence])
     if not found or not any(each.gapped for each in evidence):
         return found
     others = []
-    for as_hate, favoured in product((False, True), (0, 1)):
+    for as_hate, favoured in product((False, True), (range(olds), range(olds, len(evidence[0].scores)))):
         filled = [
             each.gapped.filled(as_hate=as_hate, favoured=favoured)
             if each.gapped
             else (each.sample, each.scores)
             for each in evidence
         ]
-        others.append(weigh_evidence([(sample, old, new) for sample, (old, new) in filled]))
+        others.append(weighed(filled))
     return found.allowing_for([each for each in others if each])
 
 

@@ -1,13 +1,18 @@
 """The commands that analyse models and labels. Each scores the posts that it needs first."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hateviz.analysis.charts import errors, performance, signals
+from hateviz.analysis.charts.counterfactuals import flip_figures
 from hateviz.analysis.charts.labels import health_figures, suspect_figures
+from hateviz.analysis.charts.post_map import map_figures
+from hateviz.analysis.counterfactuals import USUAL_POSTS, Swap
+from hateviz.analysis.post_map import Colour, MapBy
+from hateviz.analysis.slices import Slice
 from hateviz.cli.common import (
     AsJson,
     DatasetName,
@@ -19,6 +24,7 @@ from hateviz.cli.common import (
     print_json,
     say,
     split_name,
+    warn,
 )
 from hateviz.cli.figures import Out, analyses, show
 from hateviz.core.disk import disk_errors
@@ -103,11 +109,13 @@ def slices(
 ) -> None:
     """Find the words, phrases, metadata values, answers and clusters where errors concentrate.
 
+    Each is ranked by the errors that it explains beyond those above it.
+
     Example: hateviz slices --model starter --dataset demo --split test
     """
     with analyses(dataset, home) as opened:
         result = opened.slices(model, split_name(split))
-    extra = ("kind", "q_value", "error_rate_elsewhere", "merged", "training_posts", "training_hate")
+    extra = [field.name for field in fields(Slice) if field.name != "group"]
     rows = [
         one.group.to_json() | {name: getattr(one, name) for name in extra} | {"basis": result.basis}
         for one in result.found
@@ -116,7 +124,7 @@ def slices(
 
 
 def groups(
-    model: ModelName,
+    model: Annotated[str, typer.Option(help="A model, or the name of a train --seeds.", show_default=False)],
     dataset: DatasetName,
     by: Annotated[
         str | None, typer.Option(help="A metadata column, or answer:QUESTION. Default: identity terms.")
@@ -129,6 +137,8 @@ def groups(
 ) -> None:
     """Error and false-positive rates for each identity term, value of a metadata column, or answer.
 
+    It also gives the subgroup, BPSN and BNSP AUC of Borkan et al.
+
     Example: hateviz groups --model starter --dataset demo --by kind
     """
     with analyses(dataset, home) as opened:
@@ -136,7 +146,7 @@ def groups(
     show(
         errors.groups(found),
         out,
-        [group.to_json() | {"basis": found.basis} for group in found] if as_json else None,
+        found.to_json() if as_json else None,
         opened.notes,
     )
 
@@ -177,6 +187,56 @@ def photo_use(
     with analyses(dataset, home, device) as opened:
         found = opened.photo_use(model, split_name(split))
     show(signals.photo_use(found), out, found.to_json() if as_json else None, opened.notes)
+
+
+def counterfactuals(
+    model: ModelName,
+    dataset: DatasetName,
+    swap: Annotated[Swap, typer.Option(help="What to swap.")] = "identity",
+    split: SplitOption = None,
+    posts: Annotated[int, typer.Option(min=1, help="The most posts to test.")] = USUAL_POSTS,
+    device: Device = "auto",
+    out: Out = None,
+    as_json: AsJson = False,
+    home: Home = None,
+    _no_lettering: NoLettering = False,
+) -> None:
+    """Swap identity terms or photos, and list the share of posts that flip, by term, with the worst pairs.
+
+    It needs no labels. Each post is scored about 13 times for each group that it names, or 5 for photos.
+
+    Example: hateviz counterfactuals --model starter --dataset demo --posts 20
+    """
+    with analyses(dataset, home, device) as opened:
+        found = opened.counterfactuals(model, swap, split_name(split), posts)
+    if not as_json:
+        say(found.answer)
+    show(flip_figures(found), out, found.to_json() if as_json else None)
+
+
+def post_map(
+    dataset: DatasetName,
+    by: Annotated[MapBy, typer.Option(help="What places a post.")] = "text",
+    colour: Annotated[Colour, typer.Option(help="What colours a post.")] = "label",
+    model: Annotated[str | None, typer.Option(help="The model whose errors give the colours.")] = None,
+    split: SplitOption = None,
+    out: Out = None,
+    as_json: AsJson = False,
+    home: Home = None,
+    _no_lettering: NoLettering = False,
+) -> None:
+    """Draw a map on which similar posts lie close, from a sample of about 5,000. The Slices page shows it.
+
+    Example: hateviz map --dataset demo --out map.pdf --out points.csv
+    """
+    with analyses(dataset, home) as opened:
+        found = opened.map(by, split_name(split), colour, model)
+    written = [path for target in out or () for path in save(map_figures(found), target)]
+    if as_json:
+        print_json(found.to_json())
+    else:
+        say(" ".join([f"The map has {len(found.points):,} posts.", *found.notes]))
+    warn(f"Wrote {path}." for path in written)
 
 
 def report(

@@ -27,6 +27,7 @@ def compare(
     """Say whether the new model is better, worse or undecided, and show where the two differ.
 
     The verdict rests on audit and test posts alone. --split (default: test) bears only on the other tables.
+    Either side may be the name of a train --seeds. The intervals then cover both seeds and posts.
 
     Example: hateviz compare --old starter --new ours --dataset demo
     """

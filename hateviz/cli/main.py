@@ -31,6 +31,8 @@ COMMANDS = {
     "tag": ("datasets:tag", "Tag posts with a cause of your own."),
     "tags": ("analysis:tags", "Count each model's errors by tag."),
     "photo-use": ("analysis:photo_use", "Measure whether a model uses the photo."),
+    "counterfactuals": ("analysis:counterfactuals", "Swap identity terms or photos, and count flips."),
+    "map": ("analysis:post_map", "Draw a map of the posts by their text or photo."),
     "suspects": ("analysis:suspects", "Rank the labels that are most likely wrong."),
     "health": ("analysis:health", "Report copies, conflicts and shortcut words."),
     "compare": ("audit:compare", "Say whether a new model is better than an old one."),

@@ -1,8 +1,9 @@
 """A figure with its 95% interval."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
+from statistics import NormalDist, fmean, variance
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -54,6 +55,39 @@ def percentiles(value: float, replicates: NDArray[np.float64], *, lowest: float 
         return Estimate(value, lowest, 1.0)
     low, high = np.clip(np.percentile(defined, (2.5, 97.5)), lowest, 1.0)
     return Estimate(value, min(value, float(low)), max(value, float(high)))
+
+
+def seed_error(error: float, *groups: Sequence[float], freedom: float = math.inf) -> tuple[float, float]:
+    """A standard error over posts and seeds, and its degrees of freedom (Welch and Satterthwaite).
+
+    `error` and `freedom` are those over the posts alone. Each group holds its figure for each seed.
+    """
+    seeds = [(variance(each) / len(each), len(each) - 1) for each in groups if len(each) > 1]
+    parts = [(error**2, freedom), *seeds]
+    total, doubt = sum(part for part, _ in parts), sum(part**2 / its for part, its in parts)
+    return math.sqrt(total), total**2 / doubt if doubt else freedom
+
+
+def with_seeds(estimate: Estimate, *groups: Sequence[float], lowest: float = 0.0) -> Estimate:
+    """An interval over the posts, widened by how much each group's figure varies between its seeds."""
+    if all(len(each) < 2 for each in groups):
+        return estimate
+    value = estimate.value
+    errors = (seed_error(abs(end - value) / Z_95, *groups) for end in (estimate.low, estimate.high))
+    below, above = (error * float(scipy.special.stdtrit(freedom, 0.975)) for error, freedom in errors)
+    return Estimate(value, max(lowest, value - below), min(1.0, value + above))
+
+
+def mean_of_seeds(runs: Sequence[Estimate | None]) -> Estimate | None:
+    """The mean of one figure over seeds on the same posts, with an interval that covers both."""
+    found = [each for each in runs if each]
+    if len(found) < len(runs):
+        return None
+    values = [each.value for each in found]
+    over_posts = Estimate(
+        fmean(values), fmean(each.low for each in found), fmean(each.high for each in found)
+    )
+    return with_seeds(over_posts, values)
 
 
 def quantiles(values: ArrayLike) -> tuple[float, ...]:

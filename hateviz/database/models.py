@@ -29,6 +29,20 @@ class StoredModel:
         """The threshold that applies where a view, a filter or a flag may have chosen one."""
         return self.threshold if chosen is None else chosen
 
+    @property
+    def runs(self) -> tuple["StoredModel", ...]:
+        return (self,)
+
+
+@dataclass(frozen=True, slots=True)
+class SeedGroup:
+    """The models of one `train --seeds`, under the name that it was given."""
+
+    name: str
+    runs: tuple[StoredModel, ...]
+
+
+ModelOrGroup = StoredModel | SeedGroup
 
 _MODELS = select(
     models, func.coalesce(thresholds.c.value, models.c.default_threshold).label("threshold")

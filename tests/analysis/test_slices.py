@@ -59,6 +59,54 @@ def test_words_that_travel_together_are_one_slice_with_its_history(filler, judge
     assert (found.training_posts, found.training_hate) == (10, 9)
 
 
+def test_a_word_that_only_travels_with_causes_is_not_named(filler, judged):
+    """Nearly all posts with "buy" hold one of two causes, so it has more errors than either."""
+    texts = filler(N)
+    for row in range(260):
+        texts[row] += " buy" + (" #one" if row < 130 else " #two" if row < 220 else "")
+    for row in range(260, 300):
+        texts[row] += " #one" if row < 280 else " #two"
+    found = find_slices(judged(texts, errors(range(220), range(260, 300))))
+    assert [each.group.name for each in found] == ["#one", "#two"]
+    assert [each.explained for each in found] == pytest.approx([0.65 * 150, 0.65 * 110], rel=0.15)
+
+
+def test_a_topic_with_no_hate_is_no_cause_and_a_large_cause_hides_no_other(filler, judged):
+    texts, rows = filler(N), np.arange(N)
+    harmless, large, hidden = rows % 2 == 0, rows < 800, (rows >= 800) & (rows < 960)
+    for word, holders in (("large", large), ("#hidden", hidden), ("whole", harmless & (rows < 200))):
+        for row in rows[holders]:
+            texts[row] = f"{word} {texts[row]}"
+    chance = np.where(harmless, np.select([large, hidden], [0.95, 0.7], 0.2), 0.05)
+    found = find_slices(judged(texts, np.random.default_rng(0).random(N) < chance))
+    assert [(each.group.name, each.mistake) for each in found] == [
+        ("large", "wrongly flagged"),
+        ("#hidden", "wrongly flagged"),
+    ]
+    assert (found[1].rate, found[1].usual_rate) == pytest.approx((0.7, 0.2), abs=0.1)
+
+
+def test_a_cause_inside_a_larger_one_counts_only_its_own_errors(filler, judged):
+    texts, rows = filler(N), np.arange(N)
+    for row in range(60):
+        texts[row] += " not"
+    meta = [{"language": "es" if row < 600 else "en"} for row in rows]
+    chance = np.select([rows < 60, rows < 600], [1.0, 0.45], 0.05)
+    outer, inner = find_slices(judged(texts, np.random.default_rng(0).random(N) < chance, meta))
+    assert (outer.group.name, inner.group.name) == ("language = es", "not")
+    assert inner.explained == pytest.approx(0.55 * 60, abs=4)
+
+
+def test_a_broad_weak_cause_gets_no_credit_for_a_strong_one_inside_it(filler, judged):
+    texts, rows = filler(2 * N), np.arange(2 * N)
+    for row in range(N):
+        texts[row] += " broad" + (" #strong" if row < 400 else "")
+    chance = np.select([rows < 400, rows < N], [0.95, 0.2], 0.08)
+    found = find_slices(judged(texts, np.random.default_rng(0).random(2 * N) < chance))
+    assert [each.group.name for each in found] == ["#strong", "broad"]
+    assert found[1].explained == pytest.approx(0.12 * 800, rel=0.3)
+
+
 def test_a_cluster_with_no_word_in_common_is_found(filler, judged):
     vectors = np.random.default_rng(0).normal(size=(N, 16)).astype(np.float32)
     vectors[:70, 0] += 30

@@ -1,6 +1,6 @@
 import pytest
 
-from hateviz.analysis.what_if import changed_part, identity_swaps, lettering_as_text
+from hateviz.analysis.what_if import changed_part, identity_swaps, lettering_as_text, swaps_by_group
 from hateviz.core.posts import Post
 
 # A text, swaps that it must give, and words that none of its swaps may hold.
@@ -29,6 +29,10 @@ CASES = [
     ("NO MUSLIMS HERE. A Muslim is fine", ["NO HINDUS HERE. A Hindu is fine"], ["Muslim"]),
     ("the elderly are wise", ["the immigrants are wise"], ["the gay are"]),
     ("black coffee for refugees", ["black coffee for Jews"], ["Muslim coffee"]),
+    ("i met muslims", ["i met hindus", "i met women"], ["Hindus"]),
+    ("Why Women Vote", ["Why Men Vote", "Why Jews Vote"], ["Why men"]),
+    ("a woman lost her keys", ["a Muslim lost her keys"], ["a man"]),
+    ("men and women", ["Jews and women"], ["women and women"]),
 ]
 
 
@@ -45,6 +49,13 @@ def test_a_swap_keeps_the_grammar(text, wanted, broken):
 )
 def test_a_word_that_names_nobody_is_left(text):
     assert identity_swaps(Post("", text)) == []
+
+
+def test_each_named_group_is_swapped_in_turn():
+    swaps = swaps_by_group(Post("", "Muslim women help refugees"))
+    assert swaps["Muslim", "Jewish"].text == "Jewish women help refugees"
+    assert swaps["refugees", "gay"].text == "Muslim women help gay people"
+    assert [new for old, new in swaps if old == "women"] == ["men"]
 
 
 def test_a_long_text_is_shown_around_its_change():

@@ -9,6 +9,7 @@ from hateviz.analysis.metrics import FIGURE_NAMES
 from hateviz.audit.evaluation_set import NOT_RATES
 from hateviz.audit.evidence import average_precision, roc_auc
 from hateviz.core.filters import PostFilter
+from hateviz.core.intervals import mean_of_seeds
 from hateviz.core.posts import LABEL_NAMES
 from hateviz.promotion.cases import CaseChanges
 from hateviz.reports.figures import Cell, Chart, Figure, Pick, ResultTable, number, with_interval
@@ -27,7 +28,7 @@ def comparison_figures(result: ModelComparison) -> list[Figure]:
     return [
         Figure(verdict.name, "Verdict", verdict.content, [result.reason, *verdict.notes]),
         *([broken_cases(result.cases)] if result.cases else ()),
-        side_changes(result.sides),
+        *([side_changes(result.sides)] if result.sides else ()),
         *map(differences, result.panels),
         *(by_slice(result) if result.slices else ()),
     ]
@@ -35,14 +36,19 @@ def comparison_figures(result: ModelComparison) -> list[Figure]:
 
 def evidence(result: ModelComparison) -> Figure:
     """The table of the posts that the verdict rests on, with each model's figures."""
+    olds, news = len(result.old.runs), len(result.new.runs)
+    sides = {f"Old: {result.old.name}": range(olds), f"New: {result.new.name}": range(olds, olds + news)}
     rows: list[list[Cell]] = [
         [
-            *(each.name.capitalize(), each.posts, each.hate, f"{age}: {model.name}"),
-            *(with_interval(each.measure(measure, at)) for measure in (average_precision, roc_auc)),
+            *(each.name.capitalize(), each.posts, each.hate, name),
+            *(
+                with_interval(mean_of_seeds([each.measure(measure, at) for at in runs]))
+                for measure in (average_precision, roc_auc)
+            ),
         ]
         for each in result.judgement.evidence
         if each.sample.information
-        for at, (age, model) in enumerate((("Old", result.old), ("New", result.new)))
+        for name, runs in sides.items()
     ]
     columns = [
         "Sample",
@@ -129,7 +135,8 @@ def by_slice(result: ModelComparison) -> list[Figure]:
 
 
 def _both(result: ModelComparison) -> PostFilter:
-    return PostFilter(model=result.new.name, other_model=result.old.name)
+    """A list shows the scores of a group's first seed."""
+    return PostFilter(model=result.new.runs[0].name, other_model=result.old.runs[0].name)
 
 
 def _changes(slices: Sequence[SliceChange], picks: Sequence[Pick]) -> Chart:

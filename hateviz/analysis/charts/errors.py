@@ -2,16 +2,38 @@
 
 from collections.abc import Sequence
 
+from hateviz.analysis.bias import AUC_NAMES
 from hateviz.analysis.charts.groups import RATE_NAMES, errors_by_tag, rates
 from hateviz.analysis.groups import Group
 from hateviz.analysis.slices import Breakdown, Slice, Slices
 from hateviz.analysis.tags import TagCounts
-from hateviz.reports.figures import UNDEFINED, Cell, Figure, Numeric, Pick, ResultTable, number, rate, share
+from hateviz.reports.figures import (
+    UNDEFINED,
+    Cell,
+    Figure,
+    Numeric,
+    Pick,
+    ResultTable,
+    number,
+    rate,
+    share,
+    with_interval,
+)
+
+_EXPLAINED = (
+    "A slice explains the errors that it has beyond those of the slices above it. Its rate is that of the "
+    "error that it mostly makes, against posts in no slice."
+)
+_AUCS = (
+    "After Borkan et al. (2019). Subgroup AUC ranks the group's own posts. A low BPSN means that its "
+    "harmless posts score above other hate, and a low BNSP that its hate scores below other harmless ones."
+)
 
 
 def slices(result: Slices) -> list[Figure]:
     """The error rates of the slices that were found, as a chart and a table."""
-    table = Figure("slices", "Where errors concentrate", slice_table(result.found), result.notes)
+    notes = [*result.notes, *([_EXPLAINED] if result.found else [])]
+    table = Figure("slices", "Where errors concentrate", slice_table(result.found), notes)
     chart = rates([one.group for one in result.found], result.whole, "error_rate")
     if not result.found or result.basis == "counts":
         return [table]
@@ -22,11 +44,12 @@ def groups(found: Breakdown) -> list[Figure]:
     """The rates of each group of posts, as a chart and a table."""
     kind = "Counts" if found.basis == "counts" else "Rates"
     table = Figure(f"by-{found.by}", f"{kind} by {found.by}", group_table(found, found.by), found.notes)
+    tables = [table, *([_aucs(found)] if any(any(each.values()) for each in found.aucs) else [])]
     if not any(getattr(group, found.measure) for group in found):
-        return [table]
+        return tables
     chart = rates(found, found.whole, found.measure)
     title = f"{RATE_NAMES[found.measure]} by {found.by}"
-    return [Figure(f"rates-by-{found.by}", title, [chart]), table]
+    return [Figure(f"rates-by-{found.by}", title, [chart]), *tables]
 
 
 def tags(found: TagCounts) -> list[Figure]:
@@ -69,6 +92,11 @@ def slice_table(found: Sequence[Slice]) -> ResultTable:
         [
             each.group.name,
             each.kind,
+            number(each.explained, ",.0f"),
+            each.mistake,
+            Numeric(
+                f"{each.rate:.0%}", f"against {each.usual_rate:.0%}", value=each.rate, usual=each.usual_rate
+            ),
             rate(each.group.error_rate),
             number(each.error_rate_elsewhere, ".1%"),
             each.group.confusion.false_positives,
@@ -79,9 +107,20 @@ def slice_table(found: Sequence[Slice]) -> ResultTable:
         ]
         for each in found
     ]
-    columns = ["Slice", "Kind", "Error rate", "Elsewhere", "Wrongly flagged", "Missed", "Hate here"]
+    columns = ["Slice", "Kind", "Errors explained", "Mostly", "Its rate", "Error rate", "Elsewhere"]
+    columns += ["Wrongly flagged", "Missed", "Hate here"]
     picks = [Pick(each.group.name, post_ids=each.group.post_ids) for each in found]
     return ResultTable([*columns, "Hate in training", "Includes"], rows, picks)
+
+
+def _aucs(found: Breakdown) -> Figure:
+    rows: list[list[Cell]] = [
+        [group.name, group.n, *(with_interval(aucs[name], ".3f", ".2f") for name in AUC_NAMES)]
+        for group, aucs in zip(found, found.aucs, strict=True)
+    ]
+    picks = [Pick(group.name, post_ids=group.post_ids) for group in found]
+    table = ResultTable([found.by[:1].upper() + found.by[1:], "Posts", *AUC_NAMES.values()], rows, picks)
+    return Figure(f"auc-by-{found.by}", f"ROC-AUC by {found.by}, with 95% intervals", table, [_AUCS])
 
 
 def _hate_in(group: Group) -> Numeric:

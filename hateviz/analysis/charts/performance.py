@@ -45,10 +45,12 @@ def everything(standings: Standings, *, logarithmic: bool = False) -> list[Figur
 
 def scores(standings: Standings, *, logarithmic: bool = False) -> Figure:
     """Figure 2 of Yang et al. (2019)."""
-    charts = score_histograms(standings.scored, logarithmic=logarithmic)
+    charts = score_histograms(standings.pooled, logarithmic=logarithmic)
     first = standings.models[0]
     posts = " or ".join(dict.fromkeys(f"{model.current.n:,}" for model in standings.scored))
     shown = f"The bars count {posts} {_SHOWN[first.basis]}."
+    if standings.seeds:
+        shown += " A group of seeds has the mean of their bars and of their thresholds."
     return Figure("scores", f"Scores by label on {first.place}", charts, [shown])
 
 

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
+from statistics import fmean
 from typing import Literal
 
 import numpy as np
@@ -11,7 +13,7 @@ from hateviz.analysis.evaluation import ModelFigures, ScoreSpread, score_spread
 from hateviz.analysis.metrics import FIGURE_NAMES, bin_edges, calibration, calibration_error, curve, histogram
 from hateviz.core.filters import EVERYTHING
 from hateviz.core.posts import LABEL_NAMES
-from hateviz.core.tally import Ints
+from hateviz.core.tally import Floats
 from hateviz.database.models import StoredModel
 from hateviz.database.posts.reading import Posts
 from hateviz.reports.figures import Chart, Pick, rate
@@ -38,27 +40,30 @@ _DIAGONAL = {"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": GUIDE}
 _COLOURS = {0: NOT_HATE, 1: HATE, None: NEUTRAL}
 
 
-def score_histograms(models: Sequence[ModelFigures], *, logarithmic: bool = False) -> list[Chart]:
-    """One chart a model, on the same scale."""
-    counts = [histogram(model.tally, _BINS) for model in models]
-    tallest = max(int(side.max()) for each in counts for side in (each.not_hate, each.hate))
-    y = _posts_axis(tallest, logarithmic)
-    return [
-        _histogram(
-            Pick(model.name, model.which, model.post_ids),
-            model.current.threshold,
-            {0: each.not_hate, 1: each.hate},
-            y,
+def score_histograms(
+    panels: Sequence[tuple[str, Sequence[ModelFigures]]], *, logarithmic: bool = False
+) -> list[Chart]:
+    """One chart for each name, on the same scale. Seeds give their mean, and a click goes by the first."""
+    counts = []
+    for _, runs in panels:
+        bars = [histogram(run.tally, _BINS) for run in runs]
+        counts.append(np.mean([(each.not_hate, each.hate) for each in bars], axis=0))
+    y = _posts_axis(math.ceil(np.max(counts)), logarithmic)
+    charts = []
+    for (name, runs), (not_hate, hate) in zip(panels, counts, strict=True):
+        first, threshold = runs[0], fmean(run.current.threshold for run in runs)
+        chart = _histogram(
+            Pick(first.name, first.which, first.post_ids), threshold, {0: not_hate, 1: hate}, y
         )
-        for model, each in zip(models, counts, strict=True)
-    ]
+        charts.append(replace(chart, title=name))
+    return charts
 
 
 def plain_histogram(spread: ScoreSpread, *, logarithmic: bool = False) -> Chart:
     """The scores alone, whatever the labels."""
     counts = np.histogram(list(spread.posts), bin_edges(_BINS), weights=list(spread.posts.values()))[0]
     y = _posts_axis(int(counts.max()), logarithmic)
-    return _histogram(Pick(spread.name, spread.which), spread.threshold, {None: counts.astype(np.int64)}, y)
+    return _histogram(Pick(spread.name, spread.which), spread.threshold, {None: counts.astype(np.float64)}, y)
 
 
 def all_scores(source: Posts, model: StoredModel) -> Chart:
@@ -143,7 +148,7 @@ def _posts_axis(tallest: int, logarithmic: bool) -> dict[str, object]:
 
 
 def _histogram(
-    posts: Pick, threshold: float, counts: Mapping[int | None, Ints], y: dict[str, object]
+    posts: Pick, threshold: float, counts: Mapping[int | None, Floats], y: dict[str, object]
 ) -> Chart:
     """`counts` is by label, where None stands for all the `posts`."""
     name, which = posts.title, posts.which
@@ -168,7 +173,12 @@ def _histogram(
             "x": [(low + high) / 2 for low, high in bins],
             "y": side.tolist(),
             "marker": {"color": _COLOURS[label]},
-            **hover([f"{title(label, index)}: {count:,}" for index, count in enumerate(side)]),
+            **hover(
+                [
+                    f"{title(label, index)}: {count:,.1f}".removesuffix(".0")
+                    for index, count in enumerate(side)
+                ]
+            ),
         }
         for label, side in counts.items()
     ]

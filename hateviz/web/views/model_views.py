@@ -1,18 +1,27 @@
 """The views of the Analyse page."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import streamlit as st
 
 from hateviz.analysis import thresholds as saved
 from hateviz.analysis.charts import performance, signals
+from hateviz.analysis.charts.counterfactuals import flip_figures
+from hateviz.analysis.counterfactuals import (
+    USUAL_POSTS,
+    Swap,
+    counterfactuals_job,
+    kept_counterfactuals,
+    why_no_swaps,
+)
 from hateviz.analysis.evaluation import ModelFigures, Standings, named_models, score_spread
 from hateviz.analysis.photo_use import kept_photo_use, photo_use_job, why_no_photo_use
 from hateviz.analysis.sampling import PAGE_POSTS, scored_sample
 from hateviz.analysis.signals import look_inside
 from hateviz.audit.evaluation_set import FEWEST_AUDIT_LABELS
 from hateviz.core.filters import SplitName, in_split
-from hateviz.database.models import StoredModel
+from hateviz.database.models import ModelOrGroup, SeedGroup, StoredModel
 from hateviz.database.posts.reading import Posts
 from hateviz.models.catalogue import list_models, profile_of, seed_groups
 from hateviz.web.context import workspace
@@ -39,6 +48,14 @@ def beside(model: StoredModel) -> list[StoredModel]:
     )
 
 
+def with_its_seeds(model: StoredModel) -> ModelOrGroup:
+    """Where the model is one of several seeds, a switch takes them all."""
+    for name, runs in seed_groups(workspace()).items():
+        if len(runs) > 1 and model in runs and url.toggle(f"All {len(runs)} seeds", "seeds"):
+            return SeedGroup(name, tuple(runs))
+    return model
+
+
 def offer_audit() -> None:
     """Stands where rates would, when the labels can only be counted."""
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -62,7 +79,7 @@ def scores(
         messages.note(_CLICK)
     if standings.scored:
         histograms = performance.scores(standings, logarithmic=logarithmic)
-        figures.draw(source, histograms, under=lambda at: _outcomes(source, standings.scored[at], at))
+        figures.draw(source, histograms, under=lambda at: _outcomes(source, standings.pooled[at][1], at))
         figures.draw(source, performance.figures(standings))
     else:
         messages.info(NO_LABELS)
@@ -114,7 +131,34 @@ def photo_use(source: Posts, model: StoredModel, split: SplitName | None) -> Non
             figures.draw(source, figure)
 
 
-def _outcomes(source: Posts, model: ModelFigures, at: int) -> None:
+def swaps(source: Posts, model: StoredModel, split: SplitName | None) -> None:
+    """The counterfactual test."""
+    profile = profile_of(workspace(), model)
+    with st.container(width=220):
+        swap = cast(Swap, url.select("Swap", "swap", {"identity": "Identity terms", "photo": "Photos"}))
+    if reason := why_no_swaps(profile, swap):
+        messages.info(reason)
+        return
+    change = (
+        "each other group in place of one that they name" if swap == "identity" else "other posts' photos"
+    )
+    sent = f" That sends thousands of posts to {profile.sends_posts_to}." if profile.sends_posts_to else ""
+    messages.note(f"{model.name} scores up to {USUAL_POSTS} posts as they are, and with {change}.{sent}")
+    kept = kept_counterfactuals(source, model, swap, split)
+    where = {"dataset": source.dataset.name, "model": model.name, "swap": swap, "split": split}
+    if result := finding(kept, "Test the swaps", counterfactuals_job, **where):
+        messages.info(result.answer)
+        for figure in flip_figures(result):
+            figures.draw(source, figure)
+
+
+def _outcomes(source: Posts, runs: Sequence[ModelFigures], at: int) -> None:
+    model = runs[0]
+    if len(runs) > 1:
+        name = st.selectbox(
+            "Seed", [run.name for run in runs], key=f"seed_{at}", label_visibility="collapsed"
+        )
+        model = next(run for run in runs if run.name == name)
     with st.container(key=f"outcomes_{at}"):
         for name, count, pick in performance.outcomes(model):
             if st.button(
