@@ -5,10 +5,12 @@ import pytest
 from hateviz.accounts.access import add_account
 from hateviz.core.errors import NotFoundError
 from hateviz.core.posts import Action, Post
-from hateviz.core.roles import Role
+from hateviz.core.roles import Person, Role
 from hateviz.live.feed import read_feed
+from hateviz.review.checks import mark_checks
 from hateviz.review.complaints import decided_by_everyone, lodge
 from hateviz.review.queues import count_waiting
+from hateviz.review.store.checks import unseen_checks
 from hateviz.review.store.complaints import longest_waiting
 from hateviz.upkeep.purging import purge
 from tests.review.test_supply import Tab
@@ -129,6 +131,16 @@ def test_it_is_said_when_nobody_may_hear_it(stored):
     assert decided_by_everyone(stored.posts("d"), ["a", "b"]) == ["a"]
     add_account(stored, "Bo", Role.REVIEWER, "a long password")
     assert not appeal(stored).nobody_left
+
+
+def test_a_contested_post_is_no_check(stored):
+    for post in "ab":
+        decide(stored, post, decision("Lee", 1, RULE))
+    source = stored.posts("d")
+    mark_checks(source, Person("Lee", Role.LEAD), ["a", "b"])
+    appeal(stored)
+    unseen = unseen_checks(stored.db, source.dataset, "Bo", 5)
+    assert [each.revision_id for each in unseen] == [source.get("b").revision_id]
 
 
 def test_a_purge_erases_the_reason(workspace):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Text, and_, bindparam, delete, exists, func, literal, select, update
 
+from hateviz.core.complaints import UNANSWERED
 from hateviz.core.filters import PostFilter
 from hateviz.core.posts import Action, Decision
 from hateviz.database.columns import UserText, now
@@ -13,6 +14,7 @@ from hateviz.database.posts.datasets import Dataset
 from hateviz.database.posts.matching import matching, without_idle_models
 from hateviz.database.posts.reading import Posts
 from hateviz.database.tables.posts import posts, revisions
+from hateviz.database.tables.queues import complaints
 from hateviz.database.tables.review import check_answers, checks, decisions, leases, served_checks
 from hateviz.review.store.eligibility import alive
 from hateviz.review.store.queues import AUDIT, Queue
@@ -26,6 +28,8 @@ _CURRENT = (
     .where(posts.c.added_in <= bindparam("head"), posts.c.removed_in > bindparam("head"))
 )
 _UNSEEN = _CURRENT.where(
+    # A post whose label a user contests needs a real vote.
+    ~exists().where(complaints.c.position == posts.c.position, complaints.c.status.in_(UNANSWERED)),
     *(
         ~exists().where(same, met.c.revision_id == _twin.c.id, met.c.reviewer == bindparam("who"))
         for met in (check_answers, leases, decisions)
