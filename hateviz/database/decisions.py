@@ -41,6 +41,13 @@ _VERSIONS = select(
     *posts.c["id", "revision_id", "added_in", "original_label", "original_answers", "dataset_id"]
 ).where(posts.c.revision_id.in_(_WANTED))
 _RELABEL = update(posts).where(posts.c.id == bindparam("row"))
+# With their posts' verdicts. Every request of the desk runs it, so it is built once.
+COMPLAINTS_ON = (
+    select(complaints, *posts.c[("revision_id", *_VERDICT_FIELDS)])
+    .join_from(posts, complaints, complaints.c.position == posts.c.position)
+    .where(posts.c.revision_id.in_(bindparam("ids", expanding=True)))
+    .where(posts.c.added_in <= bindparam("head"), posts.c.removed_in > bindparam("head"))
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,11 +204,8 @@ def verdict_columns(verdict: Verdict) -> dict[str, Any]:
 
 def _answer_complaints(connection: Connection, dataset: Dataset, revision_ids: Collection[int]) -> None:
     """After new decisions. An answer is final, unless a decision that led to it is undone."""
-    query = select(complaints, *posts.c[("revision_id", *_VERDICT_FIELDS)])
-    query = query.join_from(posts, complaints, complaints.c.position == posts.c.position)
     its_history = cache(partial(_decisions_at, connection, dataset))
-    query = query.where(posts.c.added_in <= dataset.head, posts.c.removed_in > dataset.head)
-    for row in connection.execute(query.where(posts.c.revision_id.in_(revision_ids))).all():
+    for row in connection.execute(COMPLAINTS_ON, {"head": dataset.head, "ids": list(revision_ids)}).all():
         history = its_history(row.position)
         later = [(at, made) for at, received, made in history if received > row.received_at]
         if row.status not in UNANSWERED:

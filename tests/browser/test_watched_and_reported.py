@@ -23,7 +23,11 @@ MARKUP = "**I quoted** <b>him</b>"
 @pytest.fixture(scope="module")
 def app(tmp_path_factory, checkpoint):
     with OpenWorkspace(tmp_path_factory.mktemp("queues") / "home") as workspace:
-        texts = {"a": "stay strong #１４８８", "b": "order 14880 has shipped", "x/posts/1": "he called us vermin"}
+        texts = {
+            "a": "stay strong #１４８８",
+            "b": "order 14880 has shipped",
+            "x/posts/1": "he called us vermin",
+        }
         put(workspace, [Post(name, text) for name, text in texts.items()])
         change_desk_settings(workspace.posts("d"), Person("Lee", Role.LEAD), audit_share=0)
         promote(workspace, add_checkpoint(workspace, checkpoint).name)
@@ -78,5 +82,10 @@ def test_an_appeal_reaches_another_reviewer_and_its_outcome_the_feed(page, app):
     decide(page, "1")
     all_saved(page)
     last = client.get("/api/v1/datasets/d/decisions").json()["decisions"][-1]
-    outcome = {"kind": "appeal", "reference": "881", "received_at": first["received_at"], "status": "rejected"}
+    outcome = {
+        "kind": "appeal",
+        "reference": "881",
+        "received_at": first["received_at"],
+        "status": "rejected",
+    }
     assert (last["action"], last["current_label"], last["complaints"]) == ("vote", 1, [outcome])

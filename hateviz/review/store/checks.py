@@ -37,7 +37,7 @@ _UNSEEN = _CURRENT.where(
             _twin.c.copy_key == revisions.c.copy_key,
             and_(_twin.c.dataset_id == revisions.c.dataset_id, _twin.c.post_id == revisions.c.post_id),
         )
-    )
+    ),
 )
 _NEXT = (
     _UNSEEN.add_columns(*posts.c["revision_id", "id", "label", "original_label"], revisions.c.copy_key)

@@ -1,15 +1,15 @@
 """Store users' reports and appeals, and find them again. `database.decisions` keeps their status in step."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
-from sqlalchemy import Row, Select, select
+from sqlalchemy import Row, select
 
 from hateviz.core.complaints import UNANSWERED, Complaint
 from hateviz.core.errors import NotFoundError
 from hateviz.core.posts import Action
-from hateviz.database.decisions import lock_revisions, published, stands
+from hateviz.database.decisions import COMPLAINTS_ON, lock_revisions, published, stands
 from hateviz.database.engine import Database, upsert
 from hateviz.database.posts.datasets import Dataset, visible
 from hateviz.database.tables.posts import posts, revisions
@@ -18,6 +18,7 @@ from hateviz.database.tables.review import decisions
 from hateviz.review.store.eligibility import alive, awaits_a_reviewer
 
 _FIELDS = ("kind", "reference", "reason", "received_at", "status")
+_UNANSWERED_ON = COMPLAINTS_ON.where(complaints.c.status.in_(UNANSWERED))
 
 
 def add_complaint(
@@ -42,17 +43,18 @@ def unanswered_on(
     db: Database, dataset: Dataset, revision_ids: Collection[int]
 ) -> dict[int, list[Complaint]]:
     """By the id of their post's current revision, the oldest first."""
-    query = select(posts.c.revision_id.label("found_by"), *complaints.c[_FIELDS])
-    query = query.join_from(posts, complaints, complaints.c.position == posts.c.position)
-    its = posts.c.revision_id.in_(revision_ids), alive(dataset)
-    return _grouped(db, query.where(*its, complaints.c.status.in_(UNANSWERED)))
+    with db.read() as connection:
+        rows = connection.execute(_UNANSWERED_ON, {"head": dataset.head, "ids": list(revision_ids)})
+        return _grouped(rows, "revision_id")
 
 
 def changed_by(db: Database, dataset: Dataset, decision_ids: Collection[str]) -> dict[str, list[Complaint]]:
     """By the id of the decision that gave them their present status."""
-    query = select(complaints.c.changed_by.label("found_by"), *complaints.c[_FIELDS])
-    its = complaints.c.dataset_id == dataset.id, complaints.c.changed_by.in_(decision_ids)
-    return _grouped(db, query.where(*its))
+    query = (
+        select(complaints).filter_by(dataset_id=dataset.id).where(complaints.c.changed_by.in_(decision_ids))
+    )
+    with db.read() as connection:
+        return _grouped(connection.execute(query), "changed_by")
 
 
 def deciders_of(db: Database, dataset: Dataset, post_ids: Collection[str]) -> dict[str, set[str]]:
@@ -82,11 +84,10 @@ def longest_waiting(db: Database, dataset: Dataset, most: int) -> list[str]:
         return list(dict.fromkeys(connection.scalars(query.order_by(complaints.c.id).limit(most))))
 
 
-def _grouped(db: Database, query: Select[*tuple[Any, ...]]) -> dict[Any, list[Complaint]]:
+def _grouped(rows: Iterable[Row[Any]], column: str) -> dict[Any, list[Complaint]]:
     found = defaultdict(list)
-    with db.read() as connection:
-        for row in connection.execute(query.order_by(complaints.c.id)):
-            found[row.found_by].append(_complaint(row))
+    for row in sorted(rows, key=lambda row: row.id):
+        found[getattr(row, column)].append(_complaint(row))
     return dict(found)
 
 

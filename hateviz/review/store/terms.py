@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, case, delete, exists, func, select, tuple_, update
+from sqlalchemy import Connection, bindparam, case, delete, exists, func, select, tuple_, update
 
 from hateviz.database.columns import now
 from hateviz.database.engine import Database, upsert
@@ -14,6 +14,13 @@ from hateviz.database.posts.datasets import Dataset, to_dataset
 from hateviz.database.tables.posts import datasets, imports, posts, revisions
 from hateviz.database.tables.queues import term_matches, watched_terms
 from hateviz.review.store.eligibility import alive
+
+_MATCHES_ON = (
+    select(term_matches.c.revision_id, watched_terms.c.term, term_matches.c.in_photo)
+    .join_from(term_matches, watched_terms)
+    .where(term_matches.c.revision_id.in_(bindparam("ids", expanding=True)))
+    .order_by(watched_terms.c.id)
+)
 
 
 class Sweep(NamedTuple):
@@ -163,11 +170,9 @@ def count_matches(db: Database, dataset: Dataset) -> dict[int, int]:
 
 def matches_on(db: Database, revision_ids: Collection[int]) -> dict[int, dict[str, set[bool]]]:
     """By revision id and term: False for a match in the text, and True for one in the photo."""
-    query = select(term_matches.c.revision_id, watched_terms.c.term, term_matches.c.in_photo)
-    query = query.join_from(term_matches, watched_terms).where(term_matches.c.revision_id.in_(revision_ids))
     found: dict[int, dict[str, set[bool]]] = defaultdict(dict)
     with db.read() as connection:
-        for revision_id, term, in_photo in connection.execute(query.order_by(watched_terms.c.id)):
+        for revision_id, term, in_photo in connection.execute(_MATCHES_ON, {"ids": list(revision_ids)}):
             found[revision_id].setdefault(term, set()).add(in_photo)
     return dict(found)
 

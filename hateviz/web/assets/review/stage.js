@@ -38,7 +38,11 @@ export class Stage {
         { class: "hv-words" },
         card.parent && parent(card.parent, settings.look),
         this.text,
-        card.notes.map((note) => quiet("⚠ ", veiled(note))),
+        el(
+          "div",
+          { class: "hv-notes" },
+          card.notes.map((note) => el("p", { dir: "auto" }, "⚠ ", veiled(note))),
+        ),
       ),
       el("footer", {}, el("span", {}, card.blind && el("b", {}, "Audit sample · "), about), this.more, hold || null),
     );
