@@ -43,12 +43,12 @@ def lodge(
     return Lodged(complaint, is_new, stored.post.label, nobody_left)
 
 
-def decided_by_everyone(source: Posts, post_ids: Collection[str]) -> list[str]:
-    """Those of these posts that the whole team has decided."""
+def decided_by_everyone(source: Posts, post_ids: Collection[str], *present: str) -> list[str]:
+    """Those of these posts that the whole team has decided, with any newcomers who are `present`."""
     deciders = store.deciders_of(source.db, source.dataset, post_ids)
     if not any(deciders.values()):
         return []
-    team = _team(source)
+    team = _team(source).union(present)
     return [post_id for post_id, names in deciders.items() if team and team <= names]
 
 

@@ -74,11 +74,14 @@ def test_an_appeal_reaches_another_reviewer_and_its_outcome_the_feed(page, app):
     assert client.post(url, content=rb'{"reason": "\ud800"}').status_code == 400
 
     visit(page, f"{review}&reviewer=Ana&queue=reports")
-    expect(page.get_by_text("Everyone on the team has already decided 1 of them.")).to_be_visible()
+    expect(page.get_by_text("Everyone on the team has already decided 1 of them")).to_be_visible()
     expect(page.locator("[data-post-id]")).to_have_count(0)
+    page.get_by_role("link").filter(has_text="Rule").click()
+    expect(page.get_by_text("1 to 1 of 1 posts")).to_be_visible()
     page.goto(f"{review}&reviewer=Bo&queue=reports")
     assert on_screen(page) == "x/posts/1"
     expect(page.get_by_text(f"A user's appeal: “{MARKUP}”")).to_be_visible()
+    expect(page.get_by_text("Everyone on the team")).to_have_count(0)
     decide(page, "1")
     all_saved(page)
     last = client.get("/api/v1/datasets/d/decisions").json()["decisions"][-1]

@@ -66,7 +66,7 @@ def queue_bar(source: Posts, model: StoredModel, person: Person) -> tuple[Queue,
             st.stop()
     elif name == REPORTS:
         with second:
-            _complaints(queue, lead)
+            _complaints(queue, person)
     elif name != "disagree":
         with second:
             messages.note(queues.about(queue))
@@ -91,17 +91,19 @@ def _backlog(queue: Queue) -> None:
 
 
 @st.fragment(run_every=60)
-def _complaints(queue: Queue, lead: bool) -> None:
+def _complaints(queue: Queue, person: Person) -> None:
     source = workspace().posts(queue.dataset.name)
-    waiting = queues.count_waiting(workspace(), source.dataset, REPORTS)
-    messages.notes([queues.about(queue), f"Posts waiting: {waiting:,}."])
-    if stuck := decided_by_everyone(source, longest_waiting(source.db, source.dataset, _LOOKED_AT)):
-        messages.warning(
-            f"Everyone on the team has already decided {len(stuck):,} of them. "
-            "Only a new reviewer or a lead's ruling can answer those."
+    waiting = f"Posts waiting: {queues.count_waiting(workspace(), source.dataset, REPORTS):,}."
+    stuck = decided_by_everyone(source, longest_waiting(source.db, source.dataset, _LOOKED_AT), person.name)
+    if not stuck:
+        messages.notes([queues.about(queue), waiting])
+        return
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        messages.note(
+            f"{waiting} Everyone on the team has already decided {len(stuck):,} of them, so a lead must rule."
         )
-        if lead:
-            place.link("browse", "Rule on them", icon="gavel", filter=PostFilter(ids=tuple(stuck)).to_text())
+        if person.may(Role.LEAD):
+            place.link("browse", "Rule", icon="gavel", filter=PostFilter(ids=tuple(stuck)).to_text())
 
 
 def _score_before_drawing(source: Posts) -> None:
