@@ -26,23 +26,23 @@ _SENTENCE_END = re.compile(r"(?:[.!?…]\s|[。！？\n])\s*")
 router = new_router()
 
 
-class _Message(BaseModel):
+class _EitherCase(BaseModel):
     """Google takes a field under either of its names, and null for any."""
 
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, coerce_numbers_to_str=True)
 
 
-class TextEntry(_Message):
+class TextEntry(_EitherCase):
     text: SentText | None = None
     type: str | None = None
 
 
-class AttributeParameters(_Message):
+class AttributeParameters(_EitherCase):
     score_type: str | None = None
     score_threshold: float | None = None
 
 
-class AnalyzeCommentRequest(_Message):
+class AnalyzeCommentRequest(_EitherCase):
     """Its other fields, such as `context` and `doNotStore`, change nothing: no comment is ever stored."""
 
     comment: TextEntry | None = None

@@ -178,7 +178,7 @@ def read_post(dataset: str, post_id: str) -> PostOut:
     stored, model = workspace().posts(dataset).get(post_id), active_model(workspace())
     post, (found,) = stored.post, stored_predictions(workspace(), model, [stored.revision_id]).values()
     return PostOut(
-        **_active_score(model, found).model_dump(),
+        **_active_score(model, found).model_dump() | as_fields(post.answers, "current_"),
         id=post.id,
         revision=stored.revision,
         text=post.text,
@@ -188,7 +188,6 @@ def read_post(dataset: str, post_id: str) -> PostOut:
         label=stored.original_label,
         meta=dict(post.meta),
         current_label=post.label,
-        **as_fields(post.answers, "current_"),
         adjudicated=stored.adjudicated,
         disputed=stored.disputed,
     )
