@@ -120,7 +120,7 @@ def revisions_beyond(
         query = query.where(revisions.c.id < mark if past else revisions.c.id > mark)
     query = query.order_by(revisions.c.id.desc() if past else revisions.c.id).limit(most)
     with db.read() as connection:
-        return [Searchable(*row) for row in connection.execute(query)]
+        return [Searchable._make(row) for row in connection.execute(query)]
 
 
 def save_matches(
