@@ -177,8 +177,9 @@ def read_post(dataset: str, post_id: str) -> PostOut:
     """A stored post, with the active model's score and its current label. For leads."""
     stored, model = workspace().posts(dataset).get(post_id), active_model(workspace())
     post, (found,) = stored.post, stored_predictions(workspace(), model, [stored.revision_id]).values()
+    fields: dict[str, Any] = _active_score(model, found).model_dump() | as_fields(post.answers, "current_")
     return PostOut(
-        **_active_score(model, found).model_dump() | as_fields(post.answers, "current_"),
+        **fields,
         id=post.id,
         revision=stored.revision,
         text=post.text,
