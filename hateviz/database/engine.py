@@ -9,7 +9,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 
@@ -125,13 +125,15 @@ def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.I
     return postgresql.insert(table)
 
 
-def insert_many(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+def insert_many(
+    connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], insert: Insert | None = None
+) -> None:
     """Converts the values a column at a time. SQLAlchemy's way, by rows, costs more than SQLite's work."""
-    dialect = connection.dialect
+    dialect, insert = connection.dialect, table.insert() if insert is None else insert
     if dialect.name != "sqlite":
-        connection.execute(table.insert(), rows)
+        connection.execute(insert, rows)
         return
-    statement = table.insert().compile(dialect=dialect, column_keys=list(rows[0]))
+    statement = insert.compile(dialect=dialect, column_keys=list(rows[0]))
     columns = []
     for key in statement.positiontup or ():
         cells = map(itemgetter(key), rows)

@@ -15,6 +15,7 @@ from hateviz.core.errors import WorkspaceError
 from hateviz.core.settings import settings
 from hateviz.database.engine import Database
 from hateviz.database.posts.datasets import Dataset, check_name, find_dataset, get_dataset, list_datasets
+from hateviz.database.posts.grouping import group_older_posts
 from hateviz.database.posts.imports import ImportWriter, roll_back_open_imports
 from hateviz.database.posts.leftovers import erase_files
 from hateviz.database.posts.photo_files import PhotoFiles
@@ -50,6 +51,7 @@ class OpenWorkspace:
         # Two first starts at once would race to put the new file in WAL mode, which does not wait.
         with self.lock("open"):
             migrate(self.db, self.backups_folder)
+            group_older_posts(self.db, self.photos)
         self.sweep()
 
     def sweep(self) -> None:
@@ -94,7 +96,7 @@ class OpenWorkspace:
         try:
             check_name(dataset, "data set")
             erase_files(self.db, self.photos, dataset)
-            writer = ImportWriter(self.db, dataset, source)
+            writer = ImportWriter(self.db, self.photos, dataset, source)
             try:
                 yield writer
             finally:

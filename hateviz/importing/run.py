@@ -14,6 +14,7 @@ from hateviz.core.errors import BadInputError
 from hateviz.core.posts import Decision, Post, Split
 from hateviz.core.progress import Progress
 from hateviz.database.decisions import decisions_on
+from hateviz.database.posts.grouping import follow_first_splits
 from hateviz.database.posts.imports import BATCH_SIZE, ImportWriter
 from hateviz.database.posts.merging import Incoming, Outcome, is_another_post
 from hateviz.database.posts.reading import StoredPost
@@ -120,6 +121,7 @@ class ImportRun:
         self._size = sum(table.size or 0 for table, _ in reading.tables)
         self._done, self._stage = 0, "Importing"
         self._splits: Counter[str] = Counter()
+        self._drawn: set[str] = set()
         self._stored_photos: set[str] = set()
         self._new_photos: set[str] = set()
         self._texts: list[str] = []
@@ -143,7 +145,11 @@ class ImportRun:
                 if not self._reading.source.options.replace:
                     clashes.add(batch, stored)
                 self._write(writer, batch, stored)
+                if isinstance(writer, ImportWriter):
+                    writer.group()
         clashes.finish()
+        if self._drawn and isinstance(writer, ImportWriter):
+            self._splits += follow_first_splits(self._workspace.db, writer.id, self._drawn)
         self.counts["renamed"] = matcher.renamed
 
     def result(self, writer: Writer, report: Path | None) -> ImportResult:
@@ -260,7 +266,10 @@ class ImportRun:
                 notes[editing.TEXT_NOTE] = editing.MACHINE_READ
                 self.counts["machine-read"] += 1
         if self._draw and not post.split:
-            post = replace(post, split=(before.post.split if before else None) or self._draw(post))
+            if not (split := before.post.split if before else None):
+                split = self._draw(post)
+                self._drawn.add(post.id)
+            post = replace(post, split=split)
         return Incoming(post, decisions, notes, unlabelled=entry.unlabelled)
 
     def _count(self, entry: Entry, item: Incoming) -> None:

@@ -12,7 +12,9 @@ from hateviz.database.columns import now
 from hateviz.database.deleting import delete_in_batches, keys_in_batches
 from hateviz.database.engine import Database, upsert
 from hateviz.database.posts.datasets import Dataset, check_name, get_dataset, to_dataset
+from hateviz.database.posts.grouping import group_import, last_revision
 from hateviz.database.posts.merging import Incoming, Outcome, merge_batch
+from hateviz.database.posts.photo_files import PhotoFiles
 from hateviz.database.schema import refresh_statistics
 from hateviz.database.tables.posts import ALIVE, datasets, imports, post_changes, posts, revisions
 from hateviz.database.tables.review import decisions
@@ -24,15 +26,16 @@ _ENOUGH_TO_CHANGE_PLANS = 2000
 class ImportWriter:
     """The one open import of a data set. Whoever makes it holds that data set's import lock."""
 
-    def __init__(self, db: Database, dataset_name: str, source: str) -> None:
+    def __init__(self, db: Database, photos: PhotoFiles, dataset_name: str, source: str) -> None:
         check_name(dataset_name, "data set")
-        self._db = db
+        self._db, self._photos = db, photos
         self._seen: set[str] = set()
         self.counts: Counter[Outcome] = Counter()
         self.published = False
         self.dataset = _find_or_create(db, dataset_name)
         # With the lock in hand, any import that is still open belongs to a process that died.
         roll_back_open_imports(db, self.dataset)
+        self._grouped = last_revision(db)
         row = {"dataset_id": self.dataset.id, "source": source, "state": "open", "summary": {}}
         with db.write() as connection:
             started = insert(imports).values(**row, started_at=now()).returning(imports.c.id)
@@ -54,6 +57,10 @@ class ImportWriter:
         self.counts.update(outcomes)
         return outcomes
 
+    def group(self) -> None:
+        """Find the near copies of the posts added so far. Their photos must be in the workspace by now."""
+        self._grouped = group_import(self._db, self._photos, self.id, self._grouped)
+
     def publish(
         self,
         *,
@@ -62,6 +69,7 @@ class ImportWriter:
         summary: Mapping[str, Any] | None = None,
     ) -> Dataset:
         """Make everything visible at once."""
+        self.group()
         changes = {
             "head": self.id,
             "size": datasets.c.size + self.counts[Outcome.NEW],

@@ -76,7 +76,9 @@ def test_a_failed_import_leaves_nothing_but_keeps_decisions_made_meanwhile(any_w
 
 
 def test_what_a_dead_process_wrote_never_shows(any_workspace):
-    ImportWriter(any_workspace.db, "d", "never finished").add([Incoming(Post("a", "ghost"))])
+    ImportWriter(any_workspace.db, any_workspace.photos, "d", "never finished").add(
+        [Incoming(Post("a", "ghost"))]
+    )
     assert list_datasets(any_workspace.db) == []
     with pytest.raises(NotFoundError):
         any_workspace.posts("d")

@@ -1,0 +1,104 @@
+"""Put posts in groups, one at a time and at a cost that does not grow with their number.
+
+A post leaves a few hashes behind: of all that it says, of how its first and last words begin, and of its photo.
+A later post that meets one is compared with the first post of that group, so no chain of edits can drift.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from hashlib import blake2b
+
+from hateviz.core.near.photos import Look, look_of, look_the_same
+from hateviz.core.near.texts import Wording, say_the_same, wording_of
+from hateviz.core.posts import Photo, copy_key
+from hateviz.core.progress import Progress, silent
+
+_SLOTS, _MOST_COMPARED = 4, 4
+_ANCHOR_WORDS, _ANCHOR_SHIFTS = 5, 3
+
+
+class Content:
+    """A post's text and photo, each read when it is first needed. Only those of one `scope` meet."""
+
+    def __init__(
+        self, text: str, photo: Photo | None, scope: int = 0, look: Callable[[Photo], Look | None] = look_of
+    ) -> None:
+        self.text, self.photo, self._scope, self._look = text, photo, scope, look
+
+    @cached_property
+    def wording(self) -> Wording:
+        return wording_of(self.text)
+
+    @cached_property
+    def hashes(self) -> tuple[list[int], list[int]]:
+        """Those that it leaves behind, and those that it only looks for. The very first stands for all of it."""
+        wording, digest = self.wording, self.photo.digest if self.photo else ""
+        whole = f"{digest} {wording.quotes} {' '.join(wording.words)}"
+        if wording.generic and not self.photo:
+            return [self._hash(copy_key(self.text, None))], []
+        anchors = [] if wording.generic else _anchors(wording.words)
+        look = self._look(self.photo) if self.photo else None
+        caption = " ".join(wording.words) if wording.generic else ""
+        bands = [f"{band} {caption}" for band in look.bands] if look else []
+        return [*map(self._hash, (whole, *anchors[:2], *bands))], [*map(self._hash, anchors[2:])]
+
+    def is_near(self, other: "Content") -> bool:
+        if (self.photo is None) != (other.photo is None) or not say_the_same(self.wording, other.wording):
+            return False
+        if not (self.photo and other.photo) or self.photo.digest == other.photo.digest:
+            return True
+        one, another = self._look(self.photo), self._look(other.photo)
+        return bool(one and another and look_the_same(one, another))
+
+    def _hash(self, part: str) -> int:
+        salted = f"{self._scope} {self.photo is None} {part}".encode("utf-8", "surrogatepass")
+        return int.from_bytes(blake2b(salted, digest_size=8).digest(), signed=True)
+
+
+class Grouper:
+    """`groups` has the group in each slot of a hash, and `firsts` each group's first post.
+
+    `added` has the slots that were filled here, each with the post that filled it.
+    """
+
+    def __init__(self) -> None:
+        self.groups: dict[int, dict[int, int]] = {}
+        self.firsts: dict[int, Content] = {}
+        self.added: dict[tuple[int, int], int] = {}
+
+    def add(self, number: int, content: Content) -> int:
+        """Returns the post's group, which is its own number if it is like no earlier one."""
+        own, others = content.hashes
+        if same := self.groups.get(own[0]):
+            return min(same.values())
+        met = [
+            group for each in (*own, *others) if each in self.groups for group in self.groups[each].values()
+        ]
+        likeliest = Counter(met).most_common(_MOST_COMPARED) if met else ()
+        group = next((each for each, _ in likeliest if self.firsts[each].is_near(content)), number)
+        if group == number:
+            self.firsts[group] = content
+        slot = group % _SLOTS
+        for each in own:
+            # The newest group takes the slot, since a raid comes in a burst.
+            if (slots := self.groups.setdefault(each, {})).get(slot) != group:
+                slots[slot], self.added[each, slot] = group, number
+        return group
+
+
+def groups_of(contents: Sequence[Content | None], progress: Progress = silent) -> list[int]:
+    """Equal numbers for near copies, and -1 where there is no content."""
+    grouper, found = Grouper(), []
+    for number, content in enumerate(contents):
+        if number % 100 == 0:
+            progress("Looking for near copies", number, len(contents))
+        found.append(grouper.add(number, content) if content else -1)
+    return found
+
+
+def _anchors(words: Sequence[str]) -> list[str]:
+    """The two ends, and then the ends without a word or two. Two letters of a word survive most typos."""
+    starts = range(len(words) - _ANCHOR_WORDS + 1)
+    pairs = zip(starts[:_ANCHOR_SHIFTS], reversed(starts), strict=False)
+    return [" ".join([word[:2] for word in words[at : at + _ANCHOR_WORDS]]) for pair in pairs for at in pair]

@@ -1,0 +1,266 @@
+"""Whether two texts say the same.
+
+Disguised spellings, punctuation, mentions and links are read away, and so are the numbers, emoji and hashtags
+around a text. What still differs must be typos or a few added words, and none that could turn the meaning.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import chain
+from os.path import commonprefix
+
+import regex
+
+from hateviz.core.near import lexicon
+
+_PLAIN = str.maketrans("аеорсухіјѕкмтнвοαεικνρτυχıł", "aeopcyxijskmthboaeikvptuxil")
+_LEET = str.maketrans("4@3105$7!", "aaeiossti")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_UNSEEN = regex.compile(r"[\p{Cf}\p{Cs}\u0300-\u036f\u064b-\u0652\u0640\ufe0f\U0001f3fb-\U0001f3ff]")
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]"
+_PIECE = regex.compile(
+    r"(?P<skip>(?:https?://|www\.|pic\.twitter\.com/)\S*|@[\w.@-]+)"
+    rf"|(?P<tag>#\w+)|(?P<letter>{_UNSPACED}\p{{M}}*)|(?P<spelt>(?:\p{{L}}\.){{2,}}\p{{L}}\b)"
+    rf"|(?P<word>\$?{_LETTER}+(?:(?:[*@$_'’-]+|!(?=\p{{Ll}})){_LETTER}+)*)"
+    r"""|(?P<sign>\p{So})|(?P<quote>["“”„«»「『]|^['‘>]|^&gt;|&quot;)|(?P<stop>.)""",
+    regex.V1,
+)
+_SPACED_OUT = re.compile(r" [^\W\d_](?: [^\W\d_]){2,}\b(?!['’])")
+_REPEATED = re.compile(r"(.)\1+")
+_RANDOM = re.compile(r"\d|^[b-df-hj-np-tv-xz]{3,}$|[b-df-hj-np-tv-xz]{5}|q[a-tv-z]|[jvx][bdfgjkmnqvwxz]")
+_LONGEST = 5000
+
+
+class _Kind(Enum):
+    WORD = auto()
+    # A number or a random string.
+    CODE = auto()
+    # An emoji or a hashtag.
+    SIGN = auto()
+    QUOTE = auto()
+    STOP = auto()
+
+
+_WORD, _CODE, _SIGN, _QUOTE, _STOP = _Kind
+
+
+def _fold(text: str) -> str:
+    plain = _UNSEEN.sub("", unicodedata.normalize("NFKD", text)).casefold().translate(_PLAIN)
+    return unicodedata.normalize("NFC", plain)
+
+
+def _skeleton(word: str) -> str:
+    """What the spellings of a word share."""
+    letters = word.replace("11", "l").translate(_LEET)
+    return _REPEATED.sub(r"\1", re.sub(r"[*_'’.#-]", "", letters))
+
+
+class _Words:
+    """A list of the lexicon, to be asked for skeletons."""
+
+    def __init__(self, *lists: str) -> None:
+        entries = " ".join(lists).split()
+        self._whole = {_skeleton(_fold(entry)) for entry in entries}
+        self._starts = tuple(_skeleton(_fold(entry)) for entry in entries if entry.endswith("*"))
+
+    def __contains__(self, word: str) -> bool:
+        return word in self._whole or word.startswith(self._starts)
+
+
+_STANCE, _TARGETS, _FILLERS = _Words(lexicon.STANCE), _Words(lexicon.TARGETS), _Words(lexicon.FILLERS)
+_UNFINISHED, _VERBS = _Words(lexicon.UNFINISHED), _Words(lexicon.VERBS)
+_COMMON = _Words(lexicon.COMMON, lexicon.FILLERS)
+_LOADED = _Words(lexicon.STANCE, lexicon.TARGETS, lexicon.CHARGED)
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    """`stops` counts the words before each punctuation mark. A `generic` text is too short to have a source."""
+
+    words: tuple[str, ...]
+    stops: frozenset[int]
+    quotes: bool
+    generic: bool
+
+
+def wording_of(text: str) -> Wording:
+    text = _SPACED_OUT.sub(lambda letters: " " + letters[0].replace(" ", ""), text)
+    words: list[str] = []
+    kinds: list[_Kind] = []
+    stops, quotes = set(), False
+    for kind, word in chain.from_iterable(map(_pieces, text.split())):
+        if word:
+            words.append(word)
+            kinds.append(kind)
+        else:
+            stops.add(len(words))
+            quotes |= kind is _QUOTE
+    start, end = _sentence(words, kinds, stops)
+    if generic := _is_generic(words[start:end]):
+        # With so few words, the emoji and hashtags are what it says.
+        said = [at for at, kind in enumerate(kinds) if kind is not _CODE]
+        start, end = (said[0], said[-1] + 1) if said else (0, len(words))
+        generic = _is_generic([word for word in words[start:end] if word.isalpha()])
+    return Wording(tuple(words[start:end]), frozenset([at - start for at in stops]), quotes, generic)
+
+
+@lru_cache(maxsize=100_000)
+def _pieces(chunk: str) -> tuple[tuple[_Kind, str], ...]:
+    """Of a run of characters without a space. A punctuation mark has no word."""
+    chunk = chunk.lower() if chunk.isascii() else _fold(chunk)
+    if chunk == "/s":
+        return ((_WORD, "sarcasm"),)
+    found = []
+    for match in _PIECE.finditer(chunk):
+        piece, group = match[0], match.lastgroup
+        if group in ("quote", "stop"):
+            found.append((_QUOTE if group == "quote" else _STOP, ""))
+        elif group in ("sign", "letter"):
+            found.append((_SIGN if group == "sign" else _WORD, piece))
+        elif group != "skip":
+            found.append(_word(piece))
+    return tuple(found)
+
+
+def _word(piece: str) -> tuple[_Kind, str]:
+    if not any(map(str.isalpha, piece)):
+        return _CODE, piece.lstrip("#")
+    stem = re.sub(r"(?<=[^\W\d]{4})[_-]?\d{2,}$", "", piece)
+    word = _skeleton(stem)
+    if piece.startswith("#"):
+        return (_WORD if word in _STANCE else _SIGN), word
+    return (_CODE if _RANDOM.search(stem) and word not in _LOADED and word not in _COMMON else _WORD), word
+
+
+def _sentence(words: Sequence[str], kinds: Sequence[_Kind], stops: set[int]) -> tuple[int, int]:
+    """Where the words start and end, without what only decorates them."""
+    start, end = 0, len(words)
+    while start < end and kinds[start] is not _WORD:
+        start += 1
+    while start < end and kinds[end - 1] is not _WORD:
+        end -= 1
+    if start < end < len(words) and kinds[end] is _SIGN and end not in stops and _is_open(words[start:end]):
+        end += 1
+    if 0 < start < end and kinds[start - 1] is _SIGN and start not in stops and words[start] in _VERBS:
+        start -= 1
+    return start, end
+
+
+def _is_open(words: Sequence[str]) -> bool:
+    """They need one more, as "they are all" does."""
+    said = (word for word in reversed(words) if word in _UNFINISHED or word not in _FILLERS)
+    return next(said, "") in _UNFINISHED
+
+
+def _is_generic(words: Sequence[str]) -> bool:
+    if len(words) >= 10:
+        return False
+    own = [word for word in words if word not in _COMMON]
+    if len(words) >= 3 and any(word in _TARGETS for word in own):
+        return False
+    # A character of a script without spaces is about half a word.
+    return len(words) < 4 or sum(1 if len(word) > 1 else 0.4 for word in own) < (3 if len(words) < 6 else 2)
+
+
+def say_the_same(first: Wording, other: Wording) -> bool:
+    """Where it cannot tell a harmless edit from another target or a denial, the answer is no."""
+    if first.quotes != other.quotes:
+        return False
+    if first.words == other.words:
+        return True
+    size = min(len(first.words), len(other.words))
+    if first.generic or other.generic or size > _LONGEST:
+        return False
+    room = min(max(2, size // 4), 12)
+    gone, new = set(first.words) - set(other.words), set(other.words) - set(first.words)
+    if max(len(gone), len(new)) > room + _longest_ending(size):
+        return False
+    typos = {word: meant for word in sorted(new) for meant in sorted(gone) if _is_typo(word, meant)}
+    mended = [typos.get(word, word) for word in other.words]
+    edits = [each for each in SequenceMatcher(None, first.words, mended).get_opcodes() if each[0] != "equal"]
+    if len(typos) + len(edits) > room or sum(end - start for _, start, end, *_ in edits) * 2 > len(
+        first.words
+    ):
+        return False
+    return all(
+        _is_harmless(_Part(first, start, end), _Part(other, other_start, other_end), size)
+        for _, start, end, other_start, other_end in edits
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class _Part:
+    """Where one text differs from another. It may hold no word."""
+
+    wording: Wording
+    start: int
+    end: int
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return self.wording.words[self.start : self.end]
+
+    @property
+    def said(self) -> list[str]:
+        return [word for word in self.words if word not in _FILLERS]
+
+
+def _is_harmless(one: _Part, other: _Part, size: int) -> bool:
+    parts, said = (one, other), [*one.said, *other.said]
+    if not said or _REPEATED.sub(r"\1", "".join(one.words)) == _REPEATED.sub(r"\1", "".join(other.words)):
+        return True
+    if any(word in _LOADED for word in said):
+        return False
+    if all(part.end == len(part.wording.words) for part in parts):
+        return _are_endings([part for part in parts if part.said], size)
+    if one.start == other.start == 0:
+        # Words that run on into a text may frame it.
+        return all(len(part.said) <= 2 and part.end in part.wording.stops for part in parts if part.said)
+    if not (one.words and other.words) and not any(word[0].isalpha() for word in said):
+        return True
+    return len(said) == 1 and not (one.words and other.words) and size >= 7 and _is_english(one.wording.words)
+
+
+def _are_endings(parts: Sequence[_Part], size: int) -> bool:
+    if any(len(part.words) > _longest_ending(size) or part.words[0] in _VERBS for part in parts):
+        return False
+    if not (run_on := [part for part in parts if part.start not in part.wording.stops]):
+        return True
+    before = run_on[0].wording.words[: run_on[0].start]
+    if len(before) < 5 or _is_open(before) or any(len(part.said) > 2 for part in run_on):
+        return False
+    # The last word of a sentence, and a plural above all, may be its target.
+    return len(run_on) == 1 or (
+        _is_english(before)
+        and not any(part.end in part.wording.stops for part in run_on)
+        and not all(part.words[-1].endswith("s") for part in run_on)
+    )
+
+
+def _longest_ending(size: int) -> int:
+    return min(max(3, size // 3), 8)
+
+
+def _is_english(words: Iterable[str]) -> bool:
+    """The lexicon knows too little of other languages to say that a word in them is harmless."""
+    return sum(len(word) > 2 and word in _COMMON for word in words) >= 2
+
+
+def _is_typo(one: str, other: str) -> bool:
+    """One letter is added, changed or swapped with the next, and they are not two words that mean something."""
+    short, long = sorted((one, other), key=len)
+    if len(long) - len(short) > 1 or len(long) < 3 or not (at := len(commonprefix([short, long]))):
+        return False
+    if len(short) < len(long):
+        close = len(long) >= 4 and short[at:] == long[at + 1 :]
+    else:
+        swapped = short[at : at + 2] == long[at : at + 2][::-1] and short[at + 2 :] == long[at + 2 :]
+        close = swapped or (len(long) >= 5 and short[at + 1 :] == long[at + 1 :])
+    if not (close and long.isalpha() and short.isalpha()) or (one in _STANCE) != (other in _STANCE):
+        return False
+    return not ((one in _COMMON and other in _LOADED) or (other in _COMMON and one in _LOADED))
