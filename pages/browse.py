@@ -10,6 +10,7 @@ from hateviz.datasets.store.lists import save_filter
 from hateviz.web.views.post_page import post_page
 from hateviz.web.views.team_views import check_buttons
 from hateviz.web.widgets import filter_bar, jobs, messages, place, url, visitor
+from hateviz.web.widgets.label_together import label_together
 from hateviz.web.widgets.post_list import post_list
 
 ORDERS = {
@@ -44,6 +45,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
                 with messages.attempt():
                     save_filter(source, name.strip(), which)
                     messages.done("Saved. The Slices page now measures it.")
+        # An order by score lists only the posts that have one.
+        listed = which if order == "position" else which.but(min_score=which.min_score or 0)
+        label_together(source, listed, visitor.person())
         check_buttons(source, which)
 title = f"Browse: {which.search}" if which.search else "Chosen in Browse"
 post_list(

@@ -20,6 +20,7 @@ from hateviz.core.roles import Person, Role
 from hateviz.core.settings import bundled
 from hateviz.database.decisions import history
 from hateviz.database.engine import Database
+from hateviz.database.posts.groups import all_groups
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.importing.importer import import_posts
 from hateviz.live.feed import read_feed
@@ -86,6 +87,18 @@ def test_a_workspace_and_its_backup_open(sample, folder):
         )
         assert guideline_versions(source)[0].text == "Be fair."
         assert sign_in(workspace, "Ana", "a long password", "127.0.0.1")
+
+
+@only(1)
+def test_stored_posts_get_their_groups_and_authors(sample):
+    text = "they should all go back where they came from"
+    with closing(sqlite3.connect(sample / "workspace" / "hateviz.sqlite")) as connection, connection:
+        connection.execute("UPDATE revisions SET photo = NULL, text = ? || ' #' || id", (text,))
+        connection.execute("""UPDATE posts SET meta = '{"author":"bo"}'""")
+    with OpenWorkspace(sample / "workspace") as workspace:
+        source = workspace.posts("d")
+        assert [len(ids) for ids in all_groups(source)] == [source.dataset.size]
+        assert source.count(PostFilter(author="bo")) == source.dataset.size
 
 
 def move_to_postgresql(file, url):

@@ -91,7 +91,7 @@ def compare(old: Scored, new: Scored, weights: Floats | None = None, *, rates: b
     """Each model is judged at its own threshold. `weights` are those of a stratified sample."""
     _require_same_posts(old, new)
     whole = Weights.of(
-        np.ones(len(old)) if weights is None else weights, [post.copy_key for post in old.posts]
+        np.ones(len(old)) if weights is None else weights, [post.evidence_key for post in old.posts]
     )
     by_move = np.argsort(-np.abs(new.scores - old.scores), kind="stable")
     return Comparison(

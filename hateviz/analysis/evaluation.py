@@ -198,7 +198,7 @@ def to_tally(
     labels = [row.original_label if original else row.label for row in counts]
     known = np.array([label is not None for label in labels], np.bool_)
     scores = np.array([row.own_score if own else row.score for row in counts])
-    weighed = Weights.of(posts if weights is None else weights, [row.copy_key for row in counts])
+    weighed = Weights.of(posts if weights is None else weights, [row.evidence_key for row in counts])
     is_hate = np.array([label == 1 for label in labels], np.bool_)
     return Tally.of(is_hate[known], scores[known], np.array(posts)[known], weighed[known], gaps)
 

@@ -104,7 +104,7 @@ class Scored:
     @cached_property
     def weights(self) -> Weights:
         each = np.ones(len(self)) if self.stands_for is None else self.stands_for
-        return Weights.of(each, [post.copy_key for post in self.posts])
+        return Weights.of(each, [post.evidence_key for post in self.posts])
 
     def ids(self, rows: Ints) -> tuple[str, ...]:
         return tuple(self.posts[row].id for row in rows.tolist())

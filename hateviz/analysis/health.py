@@ -50,9 +50,8 @@ class Health:
 
 def check_health(posts: Sequence[Post], progress: Progress = silent) -> Health:
     """A post with no split counts as a training post, since it trains."""
-    progress("Comparing texts", 0, None)
-    texts = text_families([post.text for post in posts]).tolist()
-    photos = photo_families([post.photo for post in posts], progress).tolist()
+    texts = text_families([post.text for post in posts], progress)
+    photos = photo_families([post.photo for post in posts], progress)
     progress("Testing words", 0, None)
     by_split = {split: [post for post in posts if _split(post) == split] for split in Split}
     labelled = {

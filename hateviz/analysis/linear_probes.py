@@ -12,7 +12,7 @@ from hateviz.analysis.clusters import Vectors, reduce
 from hateviz.analysis.terms import words_and_pairs
 from hateviz.core.errors import BadInputError
 from hateviz.core.lazy import scipy, sklearn
-from hateviz.core.posts import Post, Split
+from hateviz.core.posts import Post, Split, side_keys
 from hateviz.core.progress import Progress
 from hateviz.core.tally import Flags, Floats, Ints
 
@@ -78,7 +78,7 @@ def predict_out_of_sample(
         min(FOLDS, distinct_in_rarer_class(posts)), shuffle=True, random_state=seed
     )
     log_odds = np.zeros(len(texts))
-    for fold, (learn, predict) in enumerate(folds.split(is_hate, is_hate, [p.group_key for p in posts])):
+    for fold, (learn, predict) in enumerate(folds.split(is_hate, is_hate, side_keys(posts))):
         progress("Predicting each label from the others", fold, folds.n_splits)
         log_odds[predict] = np.mean([probe(is_hate, learn, predict) for probe in probes], axis=0)
     splits = np.array([post.split or Split.TRAIN for post in posts])
@@ -101,7 +101,8 @@ def predict_out_of_sample(
 
 
 def distinct_in_rarer_class(posts: Sequence[Post]) -> int:
-    return min(len({post.group_key for post in posts if post.label == label}) for label in (0, 1))
+    sides = set(zip(side_keys(posts), (post.label for post in posts), strict=True))
+    return min(sum(its == label for _, its in sides) for label in (0, 1))
 
 
 def _tf_idf(texts: Sequence[str], vectorizer: Any) -> Any:

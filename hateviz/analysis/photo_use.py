@@ -102,7 +102,7 @@ def measure_photo_use(
     if not rows:
         raise BadInputError(f"{model.name} could score none of these posts in all four ways.")
     labels = np.array([posts[row].label for row in rows])
-    weights = Weights.of(among.weights(sampled)[rows], [posts[row].copy_key for row in rows])
+    weights = Weights.of(among.weights(sampled)[rows], [posts[row].evidence_key for row in rows])
     # No altered post has an out-of-fold score, so the real ones go by the model's own too.
     values = {key: [found[row].score for row in rows] for key, found in scores.items()}
     changes = {

@@ -32,6 +32,7 @@ from hateviz.core.errors import BadInputError
 from hateviz.core.filters import PostFilter, SplitName, in_split, labelled_in
 from hateviz.core.progress import Progress, silent
 from hateviz.database.models import StoredModel
+from hateviz.database.posts.groups import all_groups
 from hateviz.database.posts.reading import Posts
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.models.catalogue import get_model, profile_of
@@ -135,6 +136,10 @@ class Analyses:
         """Labels that are likely wrong, most suspect first. Needs no model of your own."""
         outside = outside_scores(self.workspace, self._source, self._progress)
         return find_suspects(self._source, known_split(split), self._progress, outside=outside)
+
+    def clusters(self) -> list[list[str]]:
+        """The ids of each group of near copies, the largest group first."""
+        return all_groups(self._source)
 
     def health(self) -> HealthReport:
         """Copies across splits, conflicting labels, shortcut words and shifting words."""

@@ -120,7 +120,7 @@ class EvaluationSet:
             post, score, own = each.stored.post, each.stored.score, each.stored.own_score
             assert score is not None and post.label is not None
             scores = score, score if own is None else own, own is not None
-            rows.append(ScoreCount(*scores, post.label, None, each.memorised, post.copy_key, 1))
+            rows.append(ScoreCount(*scores, post.label, None, each.memorised, post.evidence_key, 1))
         return rows, self.weights(found).tolist()
 
     def gaps(self, model: StoredModel, share: float, used: int) -> Gaps:

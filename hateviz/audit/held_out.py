@@ -31,7 +31,7 @@ class HeldOutSet:
 
     name: str
     labels: Mapping[int, tuple[int | None, float]]
-    copy_keys: Mapping[int, str]
+    evidence_keys: Mapping[int, str]
     reviewed_first: Collection[int] = ()
     notes: Sequence[str] = ()
 
@@ -104,10 +104,10 @@ def held_out_set(source: Posts, audit: AuditLabels | None = None) -> tuple[HeldO
     test = {at: (drawn[at][0] if at in blind else label, 1.0) for at, label in labels.items()}
     drawn = {at: each for at, each in drawn.items() if at not in test}
     first = {at for at, (label, _) in drawn.items() if label is not None} - blind
-    audit_keys = {stored.revision_id: stored.post.copy_key for stored in every}
+    audit_keys = {stored.revision_id: stored.post.evidence_key for stored in every}
     return (
         HeldOutSet("audit", drawn, audit_keys, first, list(audit_notes(audit))),
-        HeldOutSet("test", test, {row.revision_id: row.copy_key for row in rows}, notes=notes),
+        HeldOutSet("test", test, {row.revision_id: row.evidence_key for row in rows}, notes=notes),
     )
 
 
@@ -133,7 +133,7 @@ def held_out_scores(source: Posts, fair: HeldOutSet, models: Sequence[StoredMode
             np.array([fair.labels[at][0] == 1 for at in rows], np.bool_),
             np.array([fair.labels[at][1] for at in rows], np.float64),
             grows=fair.name == "audit",
-            copies=numbered([fair.copy_keys[at] for at in rows]),
+            copies=numbered([fair.evidence_keys[at] for at in rows]),
         )
         return sample, [np.array([each.get(at) for at in rows], np.float64) for each in found]
 

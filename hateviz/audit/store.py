@@ -27,6 +27,7 @@ from hateviz.database.decisions import published_by_now, to_decision
 from hateviz.database.engine import Database
 from hateviz.database.models import StoredModel
 from hateviz.database.posts.datasets import Dataset, visible
+from hateviz.database.posts.groups import evidence_key_of
 from hateviz.database.posts.reading import Posts, StoredPost
 from hateviz.database.tables.audit import audit_posts, audit_strata
 from hateviz.database.tables.models import scores
@@ -300,11 +301,11 @@ class LabelsOfTestPost(NamedTuple):
     original: int | None
     current: int | None
     reviews: int
-    copy_key: str
+    evidence_key: str
 
 
 def labels_in_test(db: Database, dataset: Dataset) -> list[LabelsOfTestPost]:
-    columns = [*posts.c["revision_id", "original_label", "label", "reviews"], revisions.c.copy_key]
+    columns = [*posts.c["revision_id", "original_label", "label", "reviews"], evidence_key_of(revisions)]
     query = select(*columns).join_from(posts, revisions)
     query = query.where(visible(dataset), posts.c.split == Split.TEST.value).order_by(posts.c.position)
     with db.read() as connection:

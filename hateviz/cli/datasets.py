@@ -7,6 +7,7 @@ import typer
 
 from hateviz.cli.common import AsJson, DatasetName, Home, Yes, print_json, print_rows, say, warn
 from hateviz.core.errors import BadInputError
+from hateviz.database.posts.groups import all_groups
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.datasets.managing import Proposal, imports_of, propose_delete, propose_rename, propose_undo
 from hateviz.datasets.tags import tag_posts, untag_posts
@@ -117,3 +118,20 @@ def _ask_and_do(proposal: Proposal, yes: bool, as_json: bool) -> None:
         print_json({"done": proposal.done, "decisions_lost": proposal.decisions, "models": proposal.models})
     else:
         say(proposal.done)
+
+
+def clusters(dataset: DatasetName, as_json: AsJson = False, home: Home = None) -> None:
+    """List the groups of near copies, the largest first. Without --json, the first 20.
+
+    Example: hateviz clusters --dataset demo --json
+    """
+    with OpenWorkspace(home) as workspace:
+        source = workspace.posts(dataset)
+        groups = all_groups(source)
+        if as_json:
+            print_json([{"ids": ids} for ids in groups])
+            return
+        say(f"Groups of near copies: {len(groups):,}, with {sum(map(len, groups)):,} posts.")
+        for ids in groups[:20]:
+            text = " ".join(source.get(ids[0]).post.text.split())[:80]
+            say(f"{len(ids):,} posts like {ids[0]}: {text or '(a photo)'}")

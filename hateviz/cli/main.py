@@ -35,6 +35,7 @@ COMMANDS = {
     "map": ("analysis:post_map", "Draw a map of the posts by their text or photo."),
     "suspects": ("analysis:suspects", "Rank the labels that are most likely wrong."),
     "health": ("analysis:health", "Report copies, conflicts and shortcut words."),
+    "clusters": ("datasets:clusters", "List the groups of near copies."),
     "compare": ("audit:compare", "Say whether a new model is better than an old one."),
     "prevalence": ("audit:prevalence", "Estimate how much of a data set is hate."),
     "trends": ("trends:trends", "Show volume, flag rate and alerts over time."),

@@ -2,7 +2,7 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -65,9 +65,46 @@ class Post:
         return copy_key(self.text, self.photo.digest if self.photo else None)
 
     @property
+    def evidence_key(self) -> str:
+        return evidence_key(self.near_group, self.copy_key)
+
+    @property
     def group_key(self) -> str:
-        """Posts that share it stay on one side of any split: copies, and one text with other photos."""
+        """What copies share, and one text with other photos."""
         return copy_key(self.text, None) if self.text.strip() else self.copy_key
+
+
+def evidence_key(near_group: int | None, copy: str) -> str:
+    """Posts that share it count as one piece of evidence."""
+    return copy if near_group is None else str(near_group)
+
+
+def side_keys(posts: Sequence[Post]) -> list[str]:
+    """Posts with the same digest stay on one side of any split: those of a `group_key` or a `near_group`."""
+    keys = [post.group_key for post in posts]
+    joined: dict[str, str] = {}
+    firsts: dict[int, str] = {}
+
+    def root(key: str) -> str:
+        while (above := joined.get(key, key)) != key:
+            joined[key], key = joined.get(above, above), above
+        return key
+
+    for post, key in zip(posts, keys, strict=True):
+        if post.near_group is not None:
+            kept, other = root(firsts.setdefault(post.near_group, key)), root(key)
+            joined[other] = kept
+    return [root(key) for key in keys]
+
+
+def repeats(posts: Sequence[Post]) -> list[int]:
+    """For each post, how many earlier ones are its near copies and have its label."""
+    seen: dict[tuple[int | None, int | None], int] = {}
+    counts = []
+    for post in posts:
+        counts.append(count := 0 if post.near_group is None else seen.get((post.near_group, post.label), 0))
+        seen[post.near_group, post.label] = count + 1
+    return counts
 
 
 def content_key(text: str, photo_digest: str | None) -> str:

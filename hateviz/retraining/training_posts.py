@@ -10,7 +10,7 @@ from hateviz.audit.sample import audit_labels, held_out_by_audit
 from hateviz.core.errors import BadInputError, DownloadError
 from hateviz.core.filters import LABELLED_TRAINING, PostFilter
 from hateviz.core.lazy import scipy
-from hateviz.core.posts import LABEL_NAMES, Post, Split
+from hateviz.core.posts import LABEL_NAMES, Post, Split, repeats, side_keys
 from hateviz.core.progress import Progress
 from hateviz.database.posts.reading import Posts, StoredPost
 from hateviz.database.posts.samples import held_out_copies, move_to_dev, sample_posts
@@ -30,6 +30,8 @@ FEWEST_TO_DRAW_DEV_WHEN_CONTINUING = 500
 # Reviewers label what a model's queue serves them, so a few of their labels are no sample of the data set.
 FEWEST_REVIEWED_TO_DRAW_DEV = 2000
 STREAM_POSTS = 2000
+# Near copies weigh as one post together, so more of them would only make training slow.
+MOST_NEAR_COPIES = 200
 _POSTS_A_LABEL, _WRONG_TO_RIGHT, _BY_CHANCE = 20, 2, 0.01
 
 _OUTSIDE_TEST = PostFilter(splits=("train", "dev", "none"))
@@ -53,6 +55,9 @@ def training_posts(workspace: OpenWorkspace, sources: Sequence[Posts], *, contin
             labelled = source.all(_OUTSIDE_TEST.but(labels=(0, 1)))
             why_not = [barred.get(stored.post.copy_key) for stored in labelled]
             kept = [stored for stored, reason in zip(labelled, why_not, strict=True) if not reason]
+            counts = repeats([stored.post for stored in kept])
+            kept = [stored for stored, count in zip(kept, counts, strict=True) if count < MOST_NEAR_COPIES]
+            why_not += ["further near copies"] * (len(counts) - len(kept))
             many = len(kept) >= FEWEST_REVIEWED_TO_DRAW_DEV
             unchosen = [stored for stored in kept if many or stored.original_label is not None]
             if len(unchosen) >= fewest and not any(stored.post.split is Split.DEV for stored in labelled):
@@ -64,9 +69,12 @@ def training_posts(workspace: OpenWorkspace, sources: Sequence[Posts], *, contin
             for reason, count in Counter(why_not).items()
             if reason
         ]
-        drawn = {stored.post.group_key for stored in kept if stored.post.split is not stored.given_split}
-        for post in map(schemes.for_training(source), (stored.post for stored in kept)):
-            (found.dev if post.split is Split.DEV or post.group_key in drawn else found.train).append(post)
+        sides = list(zip(side_keys([stored.post for stored in kept]), kept, strict=True))
+        drawn = {side for side, stored in sides if stored.post.split is not stored.given_split}
+        prepared = schemes.for_training(source)
+        for side, stored in sides:
+            in_dev = stored.post.split is Split.DEV or side in drawn
+            (found.dev if in_dev else found.train).append(prepared(stored.post))
         found.detail_labels = list(dict.fromkeys([*found.detail_labels, *schemes.outputs_of(source)]))
     return found
 
@@ -114,6 +122,9 @@ def check_fair(workspace: OpenWorkspace, sources: Sequence[Posts]) -> None:
     share = min(1.0, STREAM_POSTS / max(1, sum(source.count(LABELLED_TRAINING) for source in sources)))
     which = LABELLED_TRAINING.but(model=active.name)
     scored = [each.stored for source in sources for each in sample_posts(source, which, share)]
+    scored = [
+        each for each, count in zip(scored, repeats([s.post for s in scored]), strict=True) if not count
+    ]
     scores, labels = [each.score or 0 for each in scored], [each.post.label or 0 for each in scored]
     if scored and Selection.of(scores, labels, active.threshold).bias > ONE_SIDED:
         raise BadInputError(
@@ -180,8 +191,8 @@ def _barred(workspace: OpenWorkspace) -> dict[str, str]:
 
 def _draw_dev(source: Posts, labelled: Sequence[StoredPost]) -> int:
     groups: dict[str, list[StoredPost]] = defaultdict(list)
-    for stored in labelled:
-        groups[stored.post.group_key].append(stored)
+    for side, stored in zip(side_keys([each.post for each in labelled]), labelled, strict=True):
+        groups[side].append(stored)
     share = min(DEV_SHARE, MOST_DEV_POSTS / len(labelled))
     room = {
         label: math.floor(share * sum(stored.post.label == label for stored in labelled)) for label in (0, 1)

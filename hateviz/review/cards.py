@@ -14,15 +14,13 @@ from hateviz.database.posts.reading import Posts, StoredPost
 from hateviz.models.store.scores import notes_of, scores_of
 from hateviz.review.store.complaints import unanswered_on
 from hateviz.review.store.eligibility import Requester
-from hateviz.review.store.queue_search import Copy, copies_of
 from hateviz.review.store.queues import Queue
+from hateviz.review.store.related import around, earlier_hate
 from hateviz.review.store.terms import matches_on
-from hateviz.review.store.threads import around
 from hateviz.review.watching import where
 
 EARLIER, LATER = 3, 2
 _MOST_REASONS = 5
-MOST_COPIES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,10 +55,11 @@ class Card:
 
     `answers` are filled in at the start: the agreed ones for a lead who adjudicates, or the reviewer's own.
     `why` names its watched terms, and its reports and appeals that have no answer yet.
+    `earlier_hate` counts its author's posts that were decided so, unless it is blind or has no author.
     """
 
     stored: StoredPost
-    copies: Sequence[Copy]
+    earlier_hate: int | None
     votes: Sequence[Decision]
     context: Context
     blind: bool
@@ -93,19 +92,22 @@ def cards_for(
     ruling = queue.finish == "ruling"
     decided = [stored.revision_id for stored in posts if ruling or stored.reviews]
     history = decisions_on(db, queue.dataset, decided) if decided else {}
-    copies = copies_of(db, queue, requester, [stored.post.copy_key for stored in posts], MOST_COPIES + 1)
     reasons = why_queued(source, revision_ids)
+    hate = earlier_hate(
+        source, [stored for row, stored in zip(row_ids, posts, strict=True) if row not in blind]
+    )
     cards = []
     for row_id, stored, context in zip(row_ids, posts, context_for(source, posts), strict=True):
         if row_id not in blind:
             stored.score = scores.get(stored.revision_id)
             stored.other_score = other_scores.get(stored.revision_id)
-        others = [copy for copy in copies.get(stored.post.copy_key, []) if copy.id != stored.post.id]
         made, note = history.get(stored.revision_id, []), unread.get(stored.revision_id)
         votes = _positions(made) if ruling else []
         answers = stored.post.answers if ruling else answers_of(requester.reviewer, made)
         why = [] if row_id in blind else reasons[stored.revision_id]
-        cards.append(Card(stored, others[:MOST_COPIES], votes, context, row_id in blind, note, answers, why))
+        cards.append(
+            Card(stored, hate.get(stored.revision_id), votes, context, row_id in blind, note, answers, why)
+        )
     return cards
 
 

@@ -53,8 +53,8 @@ def mark_checks(
 def disguised(card: Card) -> Card:
     """A check's card as it was before anyone reviewed the post."""
     stored = card.stored
-    post = replace(stored.post, label=stored.original_label)
-    return replace(card, stored=replace(stored, post=post), copies=[])
+    post = replace(stored.post, label=stored.original_label, near_group=None)
+    return replace(card, stored=replace(stored, post=post))
 
 
 @dataclass

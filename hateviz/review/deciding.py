@@ -17,9 +17,10 @@ from hateviz.core.scheme import Kind, Scheme, ever_asked
 from hateviz.database.columns import now
 from hateviz.database.posts.datasets import Dataset, get_dataset
 from hateviz.database.workspace import OpenWorkspace
-from hateviz.review.cards import MOST_COPIES
+from hateviz.review.copies import MOST_COPIES
 from hateviz.review.store.eligibility import Requester
 from hateviz.review.store.leases import record_and_release
+from hateviz.review.store.related import audited
 from hateviz.review.store.schemes import scheme_versions
 from hateviz.review.store.team import Revision, authors_of, revisions_of, texts_of
 
@@ -40,7 +41,8 @@ class IncomingDecision(Target):
     """One key press. Browsers keep these across upgrades, so format 1 must stay readable.
 
     `made_at` is in milliseconds since 1970. Each of `copies` gets the same decision, under an id
-    made from this one's. There is no field for the reviewer: that comes from the sign-in.
+    made from this one's. They must be its near copies, and those in the audit sample are passed over.
+    There is no field for the reviewer: that comes from the sign-in.
     With a `scheme_version`, that version's required questions must be among the `answers`, and its other
     questions count as left open. `details` holds answers to yes/no questions.
     """
@@ -109,6 +111,8 @@ def _submit_to(
         for place in range(1 + len(item.copies))
     ]
     authors = authors_of(workspace.db, dataset, named)
+    copies = (revisions.get((copy.post, copy.revision)) for item in items for copy in item.copies)
+    drawn = audited(workspace.db, [each.id for each in copies if each])
 
     answering = [item for item in items if item.answers or item.details or item.scheme_version]
     schemes = scheme_versions(workspace.posts(dataset)) if answering else []
@@ -118,7 +122,16 @@ def _submit_to(
     waiting: list[tuple[int, Decision]] = []
     for item in items:
         try:
-            made = _decisions(item, dataset, person, revisions, schemes, texts)
+            own, *others = _decisions(item, dataset, person, revisions, schemes, texts)
+            # A copy may have been drawn for the audit since it was shown. It then has nothing to undo either.
+            made = [
+                own,
+                *(
+                    (at, one)
+                    for at, one in others
+                    if (one.undoes in authors if one.undoes else at not in drawn)
+                ),
+            ]
             _check_ids(made, authors)
         except _REFUSALS as error:
             receipt.refused[item.id] = str(error)
@@ -154,13 +167,15 @@ def _decisions(
 
     made = []
     for place, target in enumerate((item, *item.copies)):
-        # A copy may have been purged since the preview.
-        if (revision := revisions.get((target.post, target.revision))) is None:
+        # A copy may have been purged since it was shown, and a purged post is in no group.
+        if (revision := revisions.get((target.post, target.revision))) is None or (place and revision.erased):
             continue
-        if revision.copy_key != first.copy_key:
-            raise BadInputError(
-                f"Post {target.post!r} does not have the same text and photo as {item.post!r}."
-            )
+        if (
+            place
+            and not item.undoes
+            and (first.near_group is None or revision.near_group != first.near_group)
+        ):
+            raise BadInputError(f"Post {target.post!r} is no near copy of {item.post!r}.")
         undoes = item.undoes and _copy_id(item.undoes, place)
         decision = Decision(
             _copy_id(item.id, place), person.name, item.action, made_at, undoes=undoes, **same

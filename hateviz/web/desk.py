@@ -2,20 +2,21 @@
 
 import hashlib
 import json
-from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 from hateviz.core.answers import described
-from hateviz.core.context import context_columns, usual_fields
+from hateviz.core.context import author_key, context_columns, context_of, usual_fields
 from hateviz.core.posts import Post, Score
 from hateviz.core.progress import silent
+from hateviz.database.posts.reading import StoredPost
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.models.catalogue import get_model
 from hateviz.models.explaining import explain_post
 from hateviz.reports import explanation
 from hateviz.review import team
 from hateviz.review.cards import Card
+from hateviz.review.copies import differences
 from hateviz.review.masking import masked
 from hateviz.review.schemes import scheme_of
 from hateviz.review.store.checks import check_labels
@@ -23,7 +24,7 @@ from hateviz.review.store.queues import Queue
 from hateviz.review.store.team import guideline_versions
 from hateviz.review.wellbeing import preferences_of, words_masked_for
 
-_MOST_OF_ANOTHER_POST = 2000
+_MOST_OF_ANOTHER_POST, _MOST_OF_A_PARENT = 2000, 140
 
 
 class Desk:
@@ -33,6 +34,7 @@ class Desk:
         source, look = workspace.posts(queue.dataset), preferences_of(workspace, reviewer)
         scheme, guidelines = scheme_of(source), guideline_versions(source, most=1)
         models = (get_model(workspace, name) for name in (model, queue.which.other_model) if name)
+        self.source = source
         self.words = words_masked_for(workspace, look)
         self.head = queue.dataset.head
         self.chosen = team.desk_settings(source)
@@ -79,7 +81,8 @@ class Desk:
             "parent": parent,
             "earlier": [self._other(each.post) for each in context.earlier],
             "later": [self._other(each.post) for each in context.later],
-            "copies": [asdict(copy) for copy in card.copies],
+            "group": None if card.blind else post.near_group,
+            "by": None if card.earlier_hate is None else self._by(stored, card.earlier_hate),
             "differing": _differing(card),
             "votes": [
                 {
@@ -95,23 +98,72 @@ class Desk:
             ],
         }
 
+    def copies(self, original: Post, copies: list[StoredPost]) -> list[dict[str, Any]]:
+        """Each with what differs from the `original`. Words are masked before the text is cut into pieces."""
+        theirs = original.text, masked(original.text, self.words)
+        parents = self.source.by_id(
+            list({context_of(each.post.meta).get("parent", "") for each in copies} - {""})
+        )
+        rows = []
+        for stored in copies:
+            post, context, pieces = stored.post, context_of(stored.post.meta), []
+            own = post.text, masked(post.text, self.words)
+            for kind, start, end in differences(original.text, post.text):
+                text, hidden = theirs if kind == "dropped" else own
+                pieces.append({"kind": kind, "text": text[start:end], "masked": hidden[start:end]})
+            parent = parents.get(context.get("parent", ""))
+            answered = parent.post.text if parent else context.get("parent_text")
+            rows.append(
+                {
+                    "id": post.id,
+                    "revision": stored.revision,
+                    "split": post.split,
+                    "pieces": pieces,
+                    "photo": post.photo.digest if post.photo else None,
+                    "other_file": post.photo != original.photo,
+                    "parent": self._text(answered, _MOST_OF_A_PARENT) if answered else None,
+                    "author": self._author(post),
+                    "by": _place_among_authors(stored),
+                }
+            )
+        return rows
+
+    def _by(self, stored: StoredPost, hate: int) -> dict[str, Any]:
+        name = self._author(stored.post)
+        link = context_of(stored.post.meta)["author"] if name else None
+        return _place_among_authors(stored) | {"hate": hate, "name": name, "filter": link}
+
+    def _author(self, post: Post) -> dict[str, Any] | None:
+        column = context_columns(post.meta).get("author")
+        shown = self.chosen.fields is None or column in self.chosen.fields
+        return self._text(str(post.meta[column]), 100) if column and shown else None
+
     def _text(self, text: str, most: int | None = None) -> dict[str, Any]:
         """`masked` is there only where it differs."""
         hidden, more = masked(text, self.words), "…" if most and len(text) > most else ""
         return {"text": text[:most] + more} | ({"masked": hidden[:most] + more} if hidden != text else {})
 
     def _other(self, post: Post) -> dict[str, Any]:
-        author = context_columns(post.meta).get("author")
-        shown = author and (self.chosen.fields is None or author in self.chosen.fields)
         return self._text(post.text, _MOST_OF_ANOTHER_POST) | {
             "id": post.id,
             "photo": post.photo.digest if post.photo else None,
-            "author": self._text(str(post.meta[author]), 100) if author and shown else None,
+            "author": self._author(post),
         }
 
     def _fields(self, post: Post) -> list[tuple[str, Any]]:
         names = usual_fields(post.meta) if self.chosen.fields is None else self.chosen.fields
         return [(name, post.meta[name]) for name in names if post.meta.get(name) not in (None, "")]
+
+
+def _place_among_authors(stored: StoredPost) -> dict[str, Any]:
+    """What the desk needs to count its own decisions in an author's record."""
+    post = stored.post
+    return {
+        "key": author_key(post.meta),
+        "time": post.time.timestamp() if post.time else None,
+        "position": stored.position,
+        "is_hate": post.label == 1 and stored.reviews > 0 and not stored.disputed,
+    }
 
 
 def _differing(card: Card) -> list[str]:

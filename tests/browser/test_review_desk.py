@@ -1,16 +1,23 @@
+import re
+from dataclasses import replace
+
 import pytest
 from playwright.sync_api import expect
 
 from hateviz.core.posts import Action, Post
+from hateviz.core.roles import Person, Role
 from hateviz.database.decisions import history
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.models.catalogue import add_checkpoint, promote
 from hateviz.review.queues import set_overlap
 from hateviz.review.store.team import add_guidelines
+from hateviz.review.team import change_desk_settings
 from hateviz.review.wellbeing import Preferences, save_masked_words, save_preferences
 from tests.browser.driving import all_saved, decide, on_screen
 from tests.serving import Server
 from tests.support import png, put, put_scores
+
+LEAD = Person("Lee", Role.LEAD)
 
 
 @pytest.fixture(scope="module")
@@ -105,18 +112,55 @@ def test_the_score_is_hidden_until_asked_for_and_then_recorded_as_seen(page, des
     assert (seen.seen_model, seen.seen_score, seen.seen_label) == ("tiny", 0.87, True)
 
 
-def test_identical_posts_are_decided_and_undone_together_but_not_by_photo_alone(page, desk):
-    photo = desk.workspace.photos.add(png())
-    desk.fill([Post("a", "same", photo), Post("b", "other", photo), Post("c", "same", photo)])
-    desk.open(page)
-    expect(page.get_by_test_id("copies")).to_contain_text("1 identical")
+def test_a_raid_is_decided_and_undone_together_but_for_those_left_out(page, desk):
+    text, photo = "These vermin should all go back where they came from", desk.workspace.photos.add(png())
+    ends = ["#1", "<_>2</_>", "😡", "@ana", *(f"x{number}k9" for number in range(36))]
+    raid = [Post(f"r{at}", f"{text} {end}", photo, meta={"author": "bo"}) for at, end in enumerate(ends)]
+    raid[3] = replace(raid[3], text=text.replace("vermin", "v3rmin"))
+    desk.fill([*raid, Post("quote", f'He said "{text}"', photo, meta={"author": "bo"})])
+    change_desk_settings(desk.workspace.posts(desk.name), LEAD, audit_share=0)
+    save_masked_words(desk.workspace, ["vermin"])
+    save_preferences(desk.workspace, "Rae", Preferences(mask=True))
+    desk.open(page, "Rae")
+    group = page.get_by_test_id("copies")
+    expect(group).to_contain_text("Decide 39 near-identical posts too")
     page.keyboard.press("a")
+    expect(group.locator("li")).to_have_count(39)
+    expect(group.locator("ins")).to_contain_text(["<_>2</_>", "😡", "v•••••"])
+    assert "rmin" not in group.inner_text()
+    expect(group.locator("img").first).to_have_attribute("src", re.compile("blur=1"))
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("-")
+    expect(group).to_contain_text("Deciding 38 near-identical posts too, 1 left out")
+    page.screenshot(path="/tmp/raids_desk.png")
     decide(page, "1")
     all_saved(page)
-    assert [desk.post(post_id).post.label for post_id in "abc"] == [1, None, 1]
+    assert on_screen(page) == "r2"
+    expect(page.get_by_test_id("author")).to_have_text("bo has 2 earlier posts decided as hate.")
+    source = desk.workspace.posts(desk.name)
+    assert [each.post.id for each in source.all() if each.post.label != 1] == ["r2", "quote"]
     decide(page, "z")
     all_saved(page)
-    assert [desk.post(post_id).post.label for post_id in "abc"] == [None] * 3
+    assert {each.post.label for each in source.all()} == {None}
+
+
+def test_an_authors_name_opens_their_posts_which_a_lead_labels_together(page, desk):
+    desk.fill(
+        [Post(f"p{at}", f"post {at}", meta={"author": name}) for at, name in enumerate(["a&b", "c", "a&b"])]
+    )
+    change_desk_settings(desk.workspace.posts(desk.name), LEAD, audit_share=0)
+    desk.open(page)
+    page.goto(desk.server.url + page.get_by_test_id("author").get_by_role("link").get_attribute("href"))
+    page.get_by_role("button", name="Label these").click()
+    page.get_by_role("button", name="All are hate").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Label 2 posts as hate?")
+    page.screenshot(path="/tmp/raids_browse.png")
+    page.get_by_role("dialog").get_by_role("button", name="Label").click()
+    expect(page.get_by_text("You labelled 2 posts.")).to_be_visible()
+    assert [desk.post(f"p{at}").post.label for at in range(3)] == [1, None, 1]
+    page.get_by_role("button", name="Undo labelling").click()
+    expect(page.get_by_text("Labels taken back: 2.")).to_be_visible()
+    assert [desk.post(f"p{at}").post.label for at in range(3)] == [None] * 3
 
 
 def test_photos_and_listed_words_are_shielded_until_a_key_is_held(page, desk):

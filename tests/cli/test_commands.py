@@ -83,6 +83,7 @@ def test_slices_and_suspects_find_what_was_planted(hateviz, stocked):
         "threshold --model tiny --dataset d --use review --budget 0.5",
         "groups --model tiny --dataset d",
         "health --dataset d",
+        "clusters --dataset d",
         "agreement --dataset d",
         "model list",
         "user list",

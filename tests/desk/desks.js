@@ -22,7 +22,6 @@ export const card = (id, more) => ({
   id,
   revision: 1,
   text: "😀 go home",
-  copies: [],
   score: null,
   stamp: "",
   ...more,

@@ -42,11 +42,25 @@ test("a lost post leaves the stack, unless it is on screen", async () => {
   assert.deepEqual(inHand(desk), ["a", "c"]);
 });
 
-test("identical posts are decided together, and do not come up afterwards", () => {
-  const copy = { id: "b", revision: 1 };
-  const { desk, type, sent } = openDesk([card("a", { copies: [copy] }), card("b"), card("c")]);
+test("near copies are decided together once they are shown, but for those left out", async () => {
+  const { desk, type, press, sent } = openDesk([card("a", { group: 1 }), card("b"), card("c"), card("d")]);
+  desk.supply.copies = async () => ({ count: 2, rows: ["b", "c"].map((id) => ({ id, revision: 1 })) });
   type("a1");
-  assert.deepEqual([sent()[0].copies, inHand(desk)], [[{ post: "b", revision: 1 }], ["c"]]);
+  assert.deepEqual(sent(), []);
+  await new Promise(setImmediate);
+  press("ArrowDown");
+  type("-1");
+  assert.deepEqual([sent()[0].copies, inHand(desk)], [[{ post: "b", revision: 1 }], ["c", "d"]]);
+});
+
+test("an author's record counts the decisions that were made after the post came into hand", () => {
+  const by = (key, position) => ({ by: { key, position, time: null, hate: 0 } });
+  const { desk, type } = openDesk([card("a", by("x", 2)), card("b", by("x", 3)), card("c", by("x", 1)), card("d", by("y", 4))]);
+  const counts = () => desk.supply.cards.map((each) => each.by.hate);
+  type("1");
+  assert.deepEqual(counts(), [1, 0, 0]);
+  type("z");
+  assert.deepEqual(counts(), [0, 0, 0, 0]);
 });
 
 test("a reply in hand gets the parent that arrived after it, and keeps its draft", async () => {

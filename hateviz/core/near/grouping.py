@@ -1,6 +1,6 @@
 """Put posts in groups, one at a time and at a cost that does not grow with their number.
 
-A post leaves a few hashes behind: of all that it says, of how its first and last words begin, and of its photo.
+A post leaves a few hashes behind: of all that it says, of its first and last words, and of its photo.
 A later post that meets one is compared with the first post of that group, so no chain of edits can drift.
 """
 
@@ -32,7 +32,7 @@ class Content:
 
     @cached_property
     def hashes(self) -> tuple[list[int], list[int]]:
-        """Those that it leaves behind, and those that it only looks for. The very first stands for all of it."""
+        """Those that it leaves behind, of which the first stands for all of it, and those it only seeks."""
         wording, digest = self.wording, self.photo.digest if self.photo else ""
         whole = f"{digest} {wording.quotes} {' '.join(wording.words)}"
         if wording.generic and not self.photo:

@@ -11,13 +11,14 @@ from hateviz.core.photos import open_photo
 from hateviz.core.posts import Photo
 
 _SIDE, _FREQUENCIES, _BANDS = 64, 13, 6
-# Of 255. Other lettering on the same picture moves some pixel of the thumbnail by more.
-_MOST_LOCAL, _MOST_MEAN = 24, 4
+# Of 255: how far the thumbnails' colours may differ on average, and their brightness at one pixel.
+_MOST_MEAN, _MOST_LOCAL = 6, 26
+_NOISE, _PEAK_TO_MEAN = 5, 9
 
 
 @dataclass(frozen=True, slots=True)
 class Look:
-    """A thumbnail, and parts of its perceptual hash. Two that look the same mostly share one of the `bands`."""
+    """A thumbnail, and parts of its perceptual hash. Copies mostly share one of these `bands`."""
 
     pixels: npt.NDArray[np.uint8]
     bands: tuple[str, ...]
@@ -37,10 +38,11 @@ def look_of(photo: Photo) -> Look | None:
 
 
 def look_the_same(one: Look, other: Look) -> bool:
-    """Colour gets more room than brightness, since JPEG keeps less of it."""
+    """Saving again changes a photo a little everywhere. Other lettering changes it in one place."""
     change = one.pixels.astype(np.float32) - other.pixels
     brightness = np.abs(change @ np.array([0.3, 0.59, 0.11], np.float32))
-    return bool(brightness.max() <= _MOST_LOCAL and np.abs(change).mean() <= _MOST_MEAN)
+    most = min(_MOST_LOCAL, _NOISE + _PEAK_TO_MEAN * float(brightness.mean()))
+    return bool(brightness.max() <= most and np.abs(change).mean() <= _MOST_MEAN)
 
 
 @cache

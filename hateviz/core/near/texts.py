@@ -12,7 +12,6 @@ from difflib import SequenceMatcher
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import chain
-from os.path import commonprefix
 
 import regex
 
@@ -27,26 +26,28 @@ _PIECE = regex.compile(
     r"(?P<skip>(?:https?://|www\.|pic\.twitter\.com/)\S*|@[\w.@-]+)"
     rf"|(?P<tag>#\w+)|(?P<letter>{_UNSPACED}\p{{M}}*)|(?P<spelt>(?:\p{{L}}\.){{2,}}\p{{L}}\b)"
     rf"|(?P<word>\$?{_LETTER}+(?:(?:[*@$_'’-]+|!(?=\p{{Ll}})){_LETTER}+)*)"
-    r"""|(?P<sign>\p{So})|(?P<quote>["“”„«»「『]|^['‘>]|^&gt;|&quot;)|(?P<stop>.)""",
+    r"""|(?P<sign>\p{So})|(?P<quote>["“”„«»「『]|^['‘>]|^&gt;|&quot;)|(?P<stop>[^,،、])""",
     regex.V1,
 )
 _SPACED_OUT = re.compile(r" [^\W\d_](?: [^\W\d_]){2,}\b(?!['’])")
 _REPEATED = re.compile(r"(.)\1+")
-_RANDOM = re.compile(r"\d|^[b-df-hj-np-tv-xz]{3,}$|[b-df-hj-np-tv-xz]{5}|q[a-tv-z]|[jvx][bdfgjkmnqvwxz]")
+_RANDOM = re.compile(r"\d|^[b-df-hj-np-tv-xz]{3,}$|[bdfgj-npqtv-xz]{4}|q[a-tv-z]|[jvx][bdfgjkmnqvwxz]")
 _LONGEST = 5000
 
 
 class _Kind(Enum):
     WORD = auto()
-    # A number or a random string.
+    # A number, or letters among digits.
     CODE = auto()
+    # A random string, or else a word that is oddly spelt.
+    ODD = auto()
     # An emoji or a hashtag.
     SIGN = auto()
     QUOTE = auto()
     STOP = auto()
 
 
-_WORD, _CODE, _SIGN, _QUOTE, _STOP = _Kind
+_WORD, _CODE, _ODD, _SIGN, _QUOTE, _STOP = _Kind
 
 
 def _fold(text: str) -> str:
@@ -80,7 +81,7 @@ _LOADED = _Words(lexicon.STANCE, lexicon.TARGETS, lexicon.CHARGED)
 
 @dataclass(frozen=True, slots=True)
 class Wording:
-    """`stops` counts the words before each punctuation mark. A `generic` text is too short to have a source."""
+    """`stops` counts the words before each mark but a comma. Anyone might write a `generic` text."""
 
     words: tuple[str, ...]
     stops: frozenset[int]
@@ -103,7 +104,7 @@ def wording_of(text: str) -> Wording:
     start, end = _sentence(words, kinds, stops)
     if generic := _is_generic(words[start:end]):
         # With so few words, the emoji and hashtags are what it says.
-        said = [at for at, kind in enumerate(kinds) if kind is not _CODE]
+        said = [at for at, kind in enumerate(kinds) if kind not in (_CODE, _ODD)]
         start, end = (said[0], said[-1] + 1) if said else (0, len(words))
         generic = _is_generic([word for word in words[start:end] if word.isalpha()])
     return Wording(tuple(words[start:end]), frozenset([at - start for at in stops]), quotes, generic)
@@ -113,6 +114,8 @@ def wording_of(text: str) -> Wording:
 def _pieces(chunk: str) -> tuple[tuple[_Kind, str], ...]:
     """Of a run of characters without a space. A punctuation mark has no word."""
     chunk = chunk.lower() if chunk.isascii() else _fold(chunk)
+    if chunk.isascii() and chunk.isalpha():
+        return (_kind_of(chunk, _REPEATED.sub(r"\1", chunk)),)
     if chunk == "/s":
         return ((_WORD, "sarcasm"),)
     found = []
@@ -134,15 +137,25 @@ def _word(piece: str) -> tuple[_Kind, str]:
     word = _skeleton(stem)
     if piece.startswith("#"):
         return (_WORD if word in _STANCE else _SIGN), word
-    return (_CODE if _RANDOM.search(stem) and word not in _LOADED and word not in _COMMON else _WORD), word
+    return _kind_of(stem, word)
+
+
+def _kind_of(spelt: str, word: str) -> tuple[_Kind, str]:
+    if not _RANDOM.search(spelt) or word in _LOADED or word in _COMMON:
+        return _WORD, word
+    return (_CODE if sum(map(str.isdigit, spelt)) > 1 else _ODD), word
 
 
 def _sentence(words: Sequence[str], kinds: Sequence[_Kind], stops: set[int]) -> tuple[int, int]:
     """Where the words start and end, without what only decorates them."""
     start, end = 0, len(words)
     while start < end and kinds[start] is not _WORD:
+        if kinds[start] is _ODD and start + 1 not in stops:
+            break
         start += 1
     while start < end and kinds[end - 1] is not _WORD:
+        if kinds[end - 1] is _ODD and end in stops and end - 1 not in stops:
+            break
         end -= 1
     if start < end < len(words) and kinds[end] is _SIGN and end not in stops and _is_open(words[start:end]):
         end += 1
@@ -221,9 +234,14 @@ def _is_harmless(one: _Part, other: _Part, size: int) -> bool:
     if one.start == other.start == 0:
         # Words that run on into a text may frame it.
         return all(len(part.said) <= 2 and part.end in part.wording.stops for part in parts if part.said)
-    if not (one.words and other.words) and not any(word[0].isalpha() for word in said):
+    if one.words and other.words:
+        return False
+    if not any(word[0].isalpha() for word in said):
         return True
-    return len(said) == 1 and not (one.words and other.words) and size >= 7 and _is_english(one.wording.words)
+    # A word beside a target says who is meant, or insults them.
+    words = one.wording.words
+    aimed = any(word in _TARGETS for word in words[max(one.start - 1, 0) : one.end + 1])
+    return len(said) == 1 and size >= 7 and not aimed and _is_english(words)
 
 
 def _are_endings(parts: Sequence[_Part], size: int) -> bool:
@@ -252,10 +270,11 @@ def _is_english(words: Iterable[str]) -> bool:
 
 
 def _is_typo(one: str, other: str) -> bool:
-    """One letter is added, changed or swapped with the next, and they are not two words that mean something."""
+    """One letter is added, changed or swapped with the next. Two known words are no typo."""
     short, long = sorted((one, other), key=len)
-    if len(long) - len(short) > 1 or len(long) < 3 or not (at := len(commonprefix([short, long]))):
+    if len(long) - len(short) > 1 or len(long) < 3 or short[0] != long[0]:
         return False
+    at = next((at for at, letter in enumerate(short) if letter != long[at]), len(short))
     if len(short) < len(long):
         close = len(long) >= 4 and short[at:] == long[at + 1 :]
     else:

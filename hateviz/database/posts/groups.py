@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, FromClause, Text, cast, func, select
 
 from hateviz.database.posts.datasets import visible
 from hateviz.database.posts.reading import Posts, StoredPost
@@ -20,6 +20,12 @@ class Group:
     id: int
     posts: int
     first: StoredPost
+
+
+def evidence_key_of(revision: FromClause) -> ColumnElement[str]:
+    """`Post.evidence_key`, for a row of `revisions`."""
+    group = select(cast(near_copies.c.group_id, Text)).where(near_copies.c.revision_id == revision.c.id)
+    return func.coalesce(group.correlate(revision).scalar_subquery(), revision.c.copy_key)
 
 
 def all_groups(source: Posts) -> list[list[str]]:

@@ -29,6 +29,7 @@ from hateviz.database.columns import listed
 from hateviz.database.engine import Database
 from hateviz.database.models import StoredModel
 from hateviz.database.posts.datasets import Dataset, visible
+from hateviz.database.posts.groups import evidence_key_of
 from hateviz.database.posts.matching import matching, other_scores, without_idle_models
 from hateviz.database.posts.reading import Posts, StoredPost
 from hateviz.database.tables.models import MEMORISED, scores
@@ -50,7 +51,7 @@ class ScoreCount(NamedTuple):
     label: int
     original_label: int | None
     memorised: bool
-    copy_key: str
+    evidence_key: str
     posts: int
 
 
@@ -64,12 +65,17 @@ class SampledPost:
 def score_counts(
     source: Posts, which: PostFilter, share: float = 1.0, *, for_threshold: bool = False
 ) -> list[ScoreCount]:
-    """How many of the filter's labelled posts have each judged score, label and content.
+    """How many of the filter's labelled posts have each judged score, label and group of near copies.
 
     `for_threshold` leaves out memorised posts, and copies of any data set's test posts.
     """
     its, labels = revisions.alias("its"), posts.c["label", "original_label"]
-    keys = *scores.c["judged", "score", "out_of_fold"], *labels, MEMORISED, its.c.copy_key
+    keys = (
+        *scores.c["judged", "score", "out_of_fold"],
+        *labels,
+        MEMORISED,
+        evidence_key_of(its).label("evidence"),
+    )
     with source.db.read() as connection:
         query = matching(connection, source.dataset, which, scored=True).select(*keys, func.count())
         query = query.join(its, its.c.id == posts.c.revision_id)

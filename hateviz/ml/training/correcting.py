@@ -44,7 +44,9 @@ def correct(
     before = logits(classifier, passages, run.device) - offset
     # Every passage of a harmless post must pass. Of a hateful one, only the strongest must be flagged.
     rows = np.union1d(np.flatnonzero(train.labels[owners] == 0), train.features.strongest(before))
-    train, before = Examples(passages, train.targets[owners], train.weights[owners]).take(rows), before[rows]
+    # Each post is to be put right, also one that is a near copy of many.
+    whole = np.ones(len(owners), np.float32)
+    train, before = Examples(passages, train.targets[owners], whole).take(rows), before[rows]
     errors = (torch.from_numpy(train.targets) - before.sigmoid()).abs().nan_to_num()
     errors[:, 1:] *= _MIN_ERROR / 0.5  # A wrong main label comes before any wrong detail.
     errors = errors.amax(1)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from hateviz.core.posts import Post, Split
+from hateviz.core.posts import Post, Split, side_keys
 from hateviz.ml.checkpoints.manifest import Snapshot
 from hateviz.ml.features import Features, Rows
 
@@ -23,7 +24,10 @@ _DETAIL_WEIGHT = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """`targets` is (posts, labels), with NaN for a detail label that is unknown or does not apply."""
+    """`targets` is (posts, labels), with NaN for a detail label that is unknown or does not apply.
+
+    Near copies with one label share the weight of one post.
+    """
 
     features: Features
     targets: NDArray[np.float32]
@@ -35,9 +39,10 @@ class Examples:
     ) -> Self:
         targets = np.array([_targets(post, details) for post in posts], dtype=np.float32)
         weights = np.array([weigh(post) if weigh else 1 for post in posts], dtype=np.float32)
-        return cls(
-            features, targets.reshape(-1, 1 + len(details)), weights / (weights.mean() if posts else 1)
-        )
+        alike = Counter((post.near_group, post.label) for post in posts if post.near_group is not None)
+        sharing = np.array([alike.get((post.near_group, post.label), 1) for post in posts], np.float32)
+        weights /= sharing * (weights.mean() if posts else 1)
+        return cls(features, targets.reshape(-1, 1 + len(details)), weights)
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -87,8 +92,8 @@ def snapshot(
 
 
 def folds(posts: Sequence[Post], count: int, seed: int) -> list[tuple[Rows, Rows]]:
-    """Rows to learn from and rows to score. Posts with one text stay together, or copies would leak."""
-    keys = [post.group_key for post in posts]
+    """Rows to learn from and rows to score. Copies and near copies stay together, or they would leak."""
+    keys = side_keys(posts)
     group = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     count = min(count, len(group))
     fold = np.random.default_rng(seed).permutation(len(group))[[group[key] for key in keys]] % count

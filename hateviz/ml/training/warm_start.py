@@ -14,10 +14,10 @@ from typing import cast
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from hateviz.core.posts import Post
+from hateviz.core.posts import Post, repeats
 from hateviz.ml.building import build, encoder_records, input_sizes
 from hateviz.ml.checkpoints.manifest import Manifest
 from hateviz.ml.checkpoints.model import Model
@@ -97,7 +97,13 @@ def _bias(parent: Model, posts: Sequence[Post], run: Run) -> float:
     if not posts:
         return 0
     scores = thresholds.judged_scores(parent, posts, run.progress)
-    return Selection.of(scores, [post.label or 0 for post in posts], parent.manifest.threshold).bias
+    return _selection(parent, posts, scores).bias
+
+
+def _selection(model: Model, posts: Sequence[Post], scores: ArrayLike) -> Selection:
+    """Whoever labels a group of near copies has picked one post."""
+    first, labels = np.array(repeats(posts)) == 0, np.array([post.label or 0 for post in posts])
+    return Selection.of(np.asarray(scores)[first], labels[first], model.manifest.threshold)
 
 
 def _starting_point(parent: Model, details: Sequence[str], device: str, *, relearn: bool) -> Model:
@@ -126,7 +132,7 @@ def _teach(model: Model, posts: Sequence[Post], stream: Stream, run: Run) -> Non
     probe, features = cast(Probe, model.classifier.probe), model.features(posts, run.progress)
     examples = Examples.of(posts, features, model.manifest.detail_labels, None)
     before, scores = _fair_logits(model, posts, features)
-    selection = Selection.of(scores, examples.labels, model.manifest.threshold)
+    selection = _selection(model, posts, scores)
     if selection.bias and (unlabelled := stream.unlabelled(posts)):
         guesses = thresholds.judged_scores(model, unlabelled, run.progress)
         weights = selection.anchor_weights(guesses).astype(np.float32)

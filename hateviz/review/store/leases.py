@@ -59,6 +59,21 @@ def lease(
     return granted
 
 
+def lease_too(db: Database, queue: Queue, requester: Requester, revision_ids: Collection[int]) -> set[int]:
+    """Add those of these posts that are available to the tab's leases, and return them."""
+    query = select(posts.c.revision_id).where(
+        posts.c.revision_id.in_(revision_ids), alive(queue.dataset), available(queue, requester, now())
+    )
+    with db.write() as connection:
+        _take_turn(connection)
+        granted = set(connection.scalars(query))
+        connection.execute(
+            delete(leases).where(leases.c.reviewer == requester.reviewer, leases.c.revision_id.in_(granted))
+        )
+        _grant(connection, requester, granted)
+    return granted
+
+
 def record_and_release(
     db: Database, dataset: Dataset, requester: Requester, made: Sequence[tuple[int, Decision]]
 ) -> None:

@@ -1,6 +1,6 @@
 """Find a queue's next posts, and count what is left of it. Nothing here writes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -40,15 +40,6 @@ class Ending:
     held: int
     in_other_tabs: int
     skipped: int
-
-
-@dataclass(frozen=True, slots=True)
-class Copy:
-    """Another post with the same content."""
-
-    id: str
-    revision: int
-    split: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -183,27 +174,6 @@ def members_among(db: Database, queue: Queue, revision_ids: Collection[int]) -> 
         return set(
             connection.scalars(query.where(alive(queue.dataset), posts.c.revision_id.in_(revision_ids)))
         )
-
-
-def copies_of(
-    db: Database, queue: Queue, requester: Requester, keys: Sequence[str], most: int
-) -> dict[str, list[Copy]]:
-    """For each `copy_key` that several posts share, those of them that this reviewer could decide."""
-    shared = select(revisions.c.copy_key).where(revisions.c.copy_key.in_(keys))
-    with db.read() as connection:
-        repeated = connection.scalars(shared.group_by(revisions.c.copy_key).having(func.count() > 1)).all()
-        if not repeated:
-            return {}
-        query = (
-            select(revisions.c.post_id, revisions.c.number, posts.c.split)
-            .join_from(revisions, posts)
-            .where(alive(queue.dataset), available(queue, requester, now()))
-            .limit(most)
-        )
-        return {
-            key: [Copy(*row) for row in connection.execute(query.where(revisions.c.copy_key == key))]
-            for key in repeated
-        }
 
 
 def _members(connection: Connection, queue: Queue, *, in_order: bool = False) -> Matching:

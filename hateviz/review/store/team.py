@@ -9,16 +9,18 @@ from typing import Any
 
 from sqlalchemy import Column, Select, bindparam, exists, func, insert, select, union_all
 
+from hateviz.core.filters import PostFilter
 from hateviz.core.label_rules import standing_votes
 from hateviz.core.posts import Decision
 from hateviz.database.columns import now
 from hateviz.database.decisions import published, stands, to_decision
 from hateviz.database.engine import Database, upsert
 from hateviz.database.posts.datasets import Dataset
+from hateviz.database.posts.matching import matching, without_idle_models
 from hateviz.database.posts.reading import Posts
-from hateviz.database.tables.posts import datasets, posts, revisions
+from hateviz.database.tables.posts import datasets, near_copies, posts, revisions
 from hateviz.database.tables.review import check_answers, decisions, desk_settings, guidelines, spellings
-from hateviz.review.store.eligibility import alive
+from hateviz.review.store.eligibility import alive, in_audit_sample
 
 _AUTHORS = union_all(
     *(
@@ -46,7 +48,8 @@ class Revision:
     post_id: str
     number: int
     content_key: str
-    copy_key: str
+    near_group: int | None
+    erased: bool
 
 
 def guideline_versions(source: Posts, *, most: int | None = None) -> list[Guidelines]:
@@ -87,7 +90,12 @@ def set_desk_settings(db: Database, dataset: Dataset, settings: dict[str, Any]) 
 
 def revisions_of(db: Database, dataset: Dataset, post_ids: Collection[str]) -> list[Revision]:
     """Every published revision of these posts, oldest first."""
-    query = select(*revisions.c["id", "post_id", "number", "content_key", "copy_key"]).where(
+    query = select(
+        *revisions.c["id", "post_id", "number", "content_key"],
+        near_copies.c.group_id,
+        revisions.c.copy_key.is_(None),
+    )
+    query = query.outerjoin_from(revisions, near_copies).where(
         revisions.c.dataset_id == dataset.id,
         revisions.c.post_id.in_(post_ids),
         revisions.c.import_id <= dataset.head,
@@ -174,6 +182,24 @@ def activity(db: Database, dataset: Dataset, since: datetime) -> list[tuple[str,
             (reviewer, action, label, made_at)
             for reviewer, action, label, made_at in connection.execute(query)
         ]
+
+
+def unaudited(source: Posts, which: PostFilter) -> list[int]:
+    """The revision ids of the filter's posts outside the audit sample."""
+    with source.db.read() as connection:
+        found = matching(connection, source.dataset, without_idle_models(which))
+        return list(connection.scalars(found.select(posts.c.revision_id).where(~in_audit_sample())))
+
+
+def last_made_in(source: Posts, reviewer: str, queue: str, since: datetime) -> datetime | None:
+    """When the reviewer last decided in a queue, unless that was an undo."""
+    query = select(*decisions.c["made_at", "undoes"]).filter_by(
+        dataset_id=source.dataset.id, reviewer=reviewer
+    )
+    query = query.where(decisions.c.made_at >= since, decisions.c.queue == queue)
+    with source.db.read() as connection:
+        last = connection.execute(query.order_by(decisions.c.made_at.desc()).limit(1)).first()
+    return last.made_at if last and not last.undoes else None
 
 
 def standing_between(

@@ -37,4 +37,7 @@ export const pinCase = ({ reviewer, dataset }, post, label) =>
     (failure) => `${post} was not pinned. ${failure.message}`,
   );
 
+export const browseUrl = ({ dataset }, filter) =>
+  `/browse?${new URLSearchParams({ dataset, filter: JSON.stringify(filter) })}`;
+
 export const signInUrl = () => `/sign-in?next=${encodeURIComponent(location.pathname + location.search)}`;

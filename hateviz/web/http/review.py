@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, StrictInt
 
 from hateviz.core.errors import BadInputError
 from hateviz.core.roles import Person, Role
+from hateviz.review.copies import copies_of
 from hateviz.review.deciding import IncomingDecision, submit
 from hateviz.review.queues import open_queue
 from hateviz.review.store import leases
@@ -63,6 +64,14 @@ class Wanted(Place):
     take_over: bool = False
 
 
+class Grouped(Place):
+    """`take` makes the post's near copies this tab's."""
+
+    post: str
+    revision: int
+    take: bool = False
+
+
 class Asked(BaseModel):
     dataset: str
     post: str
@@ -109,6 +118,19 @@ def supply(body: Wanted, person: Reviewer) -> dict[str, Any]:
         "cards": [desk.card(card) for card in found.cards],
         "renewed": [desk.card(card) for card in found.renewed],
     }
+
+
+@router.post("/api/review/copies")
+def copies(body: Grouped, person: Reviewer) -> dict[str, Any]:
+    queue, requester = _open(person, body, int(time.time() * 1000))
+    source = workspace().posts(queue.dataset)
+    stored = source.get(body.post)
+    # The copies of an edited post are not those of the text on screen.
+    if stored.revision != body.revision or stored.post.near_group is None:
+        return {"count": 0, "rows": []}
+    found = copies_of(source, queue, requester, stored, take=body.take)
+    desk = Desk(workspace(), queue, person.name, None)
+    return {"count": found.count, "rows": desk.copies(stored.post, found.shown)}
 
 
 @router.post("/api/review/progress")

@@ -5,21 +5,25 @@ import * as cover from "../cover.js";
 import { randomId, storage } from "../dom.js";
 import { outboxOf } from "../outbox.js";
 import { answersUnder, marksOf, onScreen, unanswered, withAnswer, withChoice, withNextYesNo } from "./answers.js";
+import { recount } from "./author.js";
 import { Exposure } from "./exposure.js";
+import { chosen, openGroup } from "./group.js";
 import { Supply } from "./supply.js";
 import { markedWords, withWords, wordsOf } from "./words.js";
 
 const FORMAT = 1;
 const UNDO_DEPTH = 50;
+const PREVIEWED = 3;
+const GLANCE_MS = 120;
 const tabStorage = storage("sessionStorage");
 
 // A post may come with answers filled in. `tried` is a label that waits for required answers, and
-// `marking` the question whose words the keys are marking.
+// `marking` the question whose words the keys are marking. `group` holds the near copies, once asked for.
 const blankDraft = (answers) => ({
   answers: answers ?? {},
   reasons: [],
   note: "",
-  copies: false,
+  group: null,
   model: false,
   tried: null,
   marking: null,
@@ -32,6 +36,7 @@ export class Desk {
   #lastTime = 0;
   #labelled = 0;
   #goingOn = false;
+  #previewed = null;
   #explanations = new WeakMap();
 
   constructor(config, identity) {
@@ -124,7 +129,9 @@ export class Desk {
     if (!card || (action === "escalate" && config.adjudicating)) return;
     const { scheme } = this.settings;
     if (unanswered(label, draft.answers, scheme, card).length) return this.#edit({ tried: label });
-    const copies = draft.copies ? card.copies : [];
+    // Nobody decides posts that they have not been shown.
+    if (draft.group && !draft.group.rows) return;
+    const copies = chosen(draft.group).map(({ id, revision, by }) => ({ id, revision, by }));
     const decision = this.#send(card, copies, {
       action,
       label,
@@ -143,6 +150,7 @@ export class Desk {
     if (label !== null) this.#labelled += 1;
     this.exposure.countPost();
     this.supply.take([card, ...copies]);
+    if (label === 1) recount(this.supply.cards, [card, ...copies], 1);
     this.#turn();
   }
 
@@ -151,6 +159,7 @@ export class Desk {
     if (!last) return;
     this.#send(last.card, last.copies, { action: "undo", undoes: last.decision.id });
     if (last.decision.label !== null) this.#labelled -= 1;
+    if (last.decision.label === 1) recount(this.supply.cards, [last.card, ...last.copies], -1);
     this.supply.putBack(last.card, 1 + last.copies.length);
     this.#turn();
   }
@@ -197,8 +206,34 @@ export class Desk {
     this.#edit({ reasons: others.length < this.draft.reasons.length ? others : [...others, reason] });
   }
 
-  toggleCopies() {
-    if (this.card?.copies.length) this.#edit({ copies: !this.draft.copies });
+  async toggleGroup() {
+    const { card } = this;
+    if (!card?.group) return;
+    const asked = this.draft.group ? null : openGroup();
+    this.#edit({ group: asked });
+    if (!asked) return;
+    const found = await this.supply.copies(card, true);
+    if (!card.draft.group || card.draft.group.rows) return;
+    card.draft = { ...card.draft, group: found?.count ? { ...asked, rows: found.rows } : null };
+    if (found) card.preview = { count: found.count, rows: found.rows.slice(0, PREVIEWED) };
+    this.onChange();
+  }
+
+  changeGroup(change, at) {
+    this.#edit({ group: change(this.draft.group, at) });
+  }
+
+  // A post that is decided at a glance costs the server nothing.
+  preview() {
+    const { card } = this;
+    if (card === this.#previewed) return;
+    this.#previewed = card;
+    if (!card?.group) return;
+    setTimeout(async () => {
+      if (card !== this.card || this.closed) return;
+      card.preview = (await this.supply.copies(card, false)) ?? card.preview;
+      this.onChange();
+    }, GLANCE_MS);
   }
 
   async toggleModel() {

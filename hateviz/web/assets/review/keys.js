@@ -2,6 +2,7 @@
 
 import * as cover from "../cover.js";
 import { isShortcut, keyOf } from "../dom.js";
+import { withCursor, withToggled } from "./group.js";
 
 export const REASONS = { q: "quoted", c: "counter-speech", r: "reclaimed", p: "the photo changes the meaning" };
 const SCROLLING = ["arrowdown", "arrowup", "pagedown", "pageup", "home", "end"];
@@ -18,7 +19,8 @@ export const HELP = [
   ["← → Space", "While marking words: move, and mark. Shift with an arrow marks a run"],
   ["Q C R P", "Before deciding: give a reason"],
   ["N", "Before deciding: write a note; Enter leaves the field"],
-  ["A", "Before deciding: include the identical posts"],
+  ["A", "Before deciding: list the near copies, and decide them too"],
+  ["↓ ↑ −", "In that list: move, and leave one out or take it back"],
   ["M", "Show the label, the score and the evidence; your decision records this"],
   ["↓ ↑ End", "Scroll a long post"],
   ["V or Space", "Hold to see the photo and masked words"],
@@ -58,6 +60,10 @@ function whileWriting(event, key, view) {
 
 function motionFor(key, shift, desk, view) {
   if (!view.stage) return null;
+  const { group } = desk.draft;
+  if (group && ["arrowdown", "arrowup"].includes(key)) {
+    return () => desk.changeGroup(withCursor, group.at + (key === "arrowdown" ? 1 : -1));
+  }
   if (SCROLLING.includes(key)) return () => view.stage.scroll(key);
   if (desk.draft.marking === null || !["arrowleft", "arrowright"].includes(key)) return null;
   return () => desk.moveCursor((key === "arrowright") === view.stage.rightToLeft ? -1 : 1, shift);
@@ -79,6 +85,8 @@ function answerFor(key, desk) {
 
 function actionFor(key, desk, view) {
   if (Object.hasOwn(REASONS, key)) return () => desk.toggleReason(REASONS[key]);
+  const { group } = desk.draft;
+  const leaveOut = group && (() => desk.changeGroup(withToggled, group.at));
   return {
     1: () => desk.label(1),
     0: () => desk.label(0),
@@ -87,7 +95,10 @@ function actionFor(key, desk, view) {
     e: () => desk.decide("escalate"),
     z: () => desk.undo(),
     ".": () => desk.pinLast(),
-    a: () => desk.toggleCopies(),
+    a: () => desk.toggleGroup(),
+    "-": leaveOut,
+    backspace: leaveOut,
+    delete: leaveOut,
     m: () => desk.toggleModel(),
     n: () => view.note.focus(),
     " ": () => cover.reveal(true),

@@ -105,7 +105,7 @@ export function last(entry, config) {
   if (!entry) return reveals ? "The existing label and the score appear here after you decide." : "";
   const { card, copies, decision } = entry;
   const said = el("strong", {}, DID[decision.action] ?? labelName(decision.label));
-  const together = copies.length > 0 && `, with ${count(copies.length, "identical post")}`;
+  const together = copies.length > 0 && `, with ${count(copies.length, "near-identical post")}`;
   if (decision.label === null) return ["Last post: ", said, together];
   if (card.blind) return ["Last post: you said ", said, together, ". It was reviewed blind."];
   const before = card.label === null ? "It had no label." : `Its label was ${labelName(card.label)}.`;
@@ -161,22 +161,6 @@ export function votes({ card, config }) {
     el("div", { class: "hv-votes" }, column("Hate", saying(1)), column("Not hate", saying(0))),
     saying(null).length > 0 && column("No vote", saying(null)),
     quiet(`Imported label: ${labelName(card.original_label)}.`),
-  );
-}
-
-export function copies(desk) {
-  const { card, draft } = desk;
-  if (!card.copies.length) return null;
-  const text = `${draft.copies ? "✓ Deciding" : "Decide"} ${count(card.copies.length, "identical post")} too`;
-  const rows = card.copies.map(({ id, split }) => el("li", {}, el("bdi", {}, id), split && ` (${split})`));
-  return el(
-    "section",
-    { class: "hv-box", "data-testid": "copies" },
-    button("A", text, () => desk.toggleCopies(), { "aria-pressed": String(draft.copies) }),
-    draft.copies && [
-      quiet("Same photo, and same text but for case and spacing. One undo takes them all back."),
-      el("ul", {}, rows),
-    ],
   );
 }
 

@@ -2,6 +2,7 @@
 
 import { call } from "../api.js";
 import { randomId } from "../dom.js";
+import { chosen, withoutRows } from "./group.js";
 
 const AT_REST = 12;
 const MOST = 120;
@@ -50,16 +51,15 @@ export class Supply {
   place() {
     const drafts = this.cards
       .filter((card) => card.draft)
-      .map(({ id, revision, draft, seenLabel, seenScore }) => ({ id, revision, draft, seenLabel, seenScore }));
+      .map(({ id, revision, draft, seenLabel, seenScore }) => ({ id, revision, draft: { ...draft, group: null }, seenLabel, seenScore }));
     return this.resume ?? { tab: this.tab, posts: this.cards.map((card) => card.id), drafts };
   }
 
   take(posts) {
     const gone = new Set(posts.map((post) => post.id));
     this.cards = this.cards.filter((card) => !gone.has(card.id));
-    for (const card of this.cards) {
-      if (card.copies.length) card.copies = card.copies.filter((copy) => !gone.has(copy.id));
-    }
+    for (const card of this.cards) card.preview = null;
+    this.#dropCopies(gone);
     this.#taken.push(performance.now());
     this.#move(posts[0], gone.size);
   }
@@ -68,6 +68,19 @@ export class Supply {
     this.cards = [card, ...this.cards.filter((other) => other.id !== card.id)];
     this.#askedAt = -Infinity;
     this.#move(card, -size);
+  }
+
+  // Null if the server cannot be reached. Decisions that are on their way go first, so they count.
+  async copies({ id, revision }, take) {
+    const body = { tab: this.tab, post: id, revision, take, again: this.#options.again };
+    try {
+      await this.desk.outbox.flush();
+      return await this.#call("/api/review/copies", body);
+    } catch (failure) {
+      this.failure = failure;
+      this.wake();
+      return null;
+    }
   }
 
   // Asks again from the top of the queue, with `again` (skipped posts) or `take_over` (another tab's).
@@ -124,6 +137,12 @@ export class Supply {
     }
   }
 
+  #dropCopies(ids) {
+    for (const card of this.cards.filter(({ draft }) => draft?.group)) {
+      card.draft.group = withoutRows(card.draft.group, ids);
+    }
+  }
+
   #move(card, size) {
     const { progress } = this;
     if (card.blind && this.desk.config.queue !== "audit") {
@@ -159,7 +178,8 @@ export class Supply {
   async #refill() {
     // Posts whose decision is still on its way count as held, or the server would offer them again.
     const unsent = () => [...this.desk.outbox.waiting.values()].flatMap((d) => [d, ...d.copies].map((p) => p.post));
-    const holding = [...new Set([...this.cards.map((card) => card.id), ...unsent()])];
+    const inHand = this.cards.flatMap((card) => [card, ...chosen(card.draft?.group)]);
+    const holding = [...new Set([...inHand.map((post) => post.id), ...unsent()])];
     const heads = this.cards.filter((card) => card.parent).map((card) => card.head ?? 0);
     const answer = await this.#call("/api/review/next", {
       tab: this.tab,
@@ -186,6 +206,7 @@ export class Supply {
     // The post on screen never changes under the reviewer's finger: a late decision on it is kept.
     const lost = new Set(answer.lost);
     this.cards = this.cards.filter((card, index) => index === 0 || !lost.has(card.id));
+    this.#dropCopies(lost);
     const known = new Set([...this.cards.map((card) => card.id), ...unsent()]);
     // Posts have arrived since the queue ran dry.
     if (this.ending && answer.cards.length) this.#countDue = Math.min(this.#countDue, this.#soonestCount);

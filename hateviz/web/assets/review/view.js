@@ -2,6 +2,8 @@
 
 import { el, fill } from "../dom.js";
 import { questions, reminder } from "./answers.js";
+import { author } from "./author.js";
+import * as group from "./group.js";
 import { REASONS } from "./keys.js";
 import { model } from "./model.js";
 import * as panels from "./panels.js";
@@ -41,6 +43,8 @@ export class View {
       extras: part("extras"),
       last: part("last", { "data-testid": "last-decision", "aria-live": "polite" }),
       context: part("context"),
+      author: part("author"),
+      copies: part("copies"),
       around: part("around"),
       guide: part("guide"),
       exposure: part("exposure", { "data-testid": "exposure" }),
@@ -56,7 +60,7 @@ export class View {
         el("div", { class: "hv-row" }, parts.extras, this.note),
         parts.last,
       ),
-      el("aside", {}, parts.context, parts.around, parts.guide, parts.exposure),
+      el("aside", {}, parts.author, parts.copies, parts.context, parts.around, parts.guide, parts.exposure),
     );
     desk.onChange = () => this.draw();
   }
@@ -108,9 +112,11 @@ export class View {
     if (this.note.value !== draft.note) this.note.value = draft.note;
     this.#part("last", [last, last?.pinned], () => [panels.last(last, config), panels.pin(last, desk)]);
     this.#part("reminder", [settings, asked], () => draft.tried !== null && reminder(desk));
-    this.#part("context", [...post, card?.copies, draft.copies, draft.model, desk.explanation], () =>
-      card ? [panels.votes(desk), panels.copies(desk), model(desk)] : [],
+    this.#part("context", [...post, draft.model, desk.explanation], () =>
+      card ? [panels.votes(desk), model(desk)] : [],
     );
+    this.#part("author", [...post, card?.by?.hate], () => card && author(desk));
+    this.#drawGroup([...post, draft.group ?? card?.preview]);
     this.#part("around", post, () => card && panels.thread(desk));
     this.#part("guide", [this.#help, settings], () => panels.guide(settings, this.#help, () => this.toggleHelp()));
     this.#part("progress", [JSON.stringify(progress)], () => panels.progress(progress));
@@ -122,6 +128,19 @@ export class View {
     );
     this.#part("exposure", [exposure.today.posts, exposure.today.photos], () => panels.exposure(exposure.today));
     this.#pictures.prefetch(supply.cards, settings.look);
+    desk.preview();
+  }
+
+  // The list keeps its place, and follows the cursor.
+  #drawGroup(inputs) {
+    const { desk, parts } = this;
+    const before = parts.copies.querySelector("ul");
+    const scrollTop = before?.scrollTop ?? 0;
+    this.#part("copies", inputs, () => desk.card && group.panel(desk));
+    const list = parts.copies.querySelector("ul");
+    if (!list || list === before) return;
+    list.scrollTop = scrollTop;
+    list.querySelector(".hv-cursor")?.scrollIntoView({ block: "nearest" });
   }
 
   #part(name, inputs, build) {

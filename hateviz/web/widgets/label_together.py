@@ -1,0 +1,34 @@
+"""Browse's buttons that label all of a filter's posts, and undo that."""
+
+import streamlit as st
+
+from hateviz.core.filters import PostFilter
+from hateviz.core.posts import LABEL_NAMES
+from hateviz.core.roles import Person
+from hateviz.database.posts.reading import Posts
+from hateviz.review import bulk
+from hateviz.web.widgets import confirm, messages
+
+
+def label_together(source: Posts, which: PostFilter, lead: Person) -> None:
+    # One popover for each state, so that it is closed after every change.
+    made_at = bulk.last_batch(source, lead)
+    with st.popover("Label these", key=f"label_these_{made_at}"):
+        chosen = [label for label in (1, 0) if st.button(f"All are {LABEL_NAMES[label]}", width="stretch")]
+    if chosen:
+        with messages.attempt():
+            _ask(source, lead, bulk.batch_of(source, which), chosen[0])
+    if made_at and st.button("Undo labelling", icon=":material/undo:", help=f"Of {made_at:%H:%M} UTC"):
+        with messages.attempt():
+            messages.done(f"Labels taken back: {bulk.undo_batch(source, lead, made_at):,}.")
+
+
+def _ask(source: Posts, lead: Person, batch: bulk.Batch, label: int) -> None:
+    count = len(batch.revision_ids)
+    posts = "1 post" if count == 1 else f"{count:,} posts"
+    question = f"Label {posts} as {LABEL_NAMES[label]}? Each gets your vote, which you can undo here."
+    if batch.audited:
+        question += f" Left out as posts of the audit sample: {batch.audited:,}."
+    confirm.ask(
+        question, "Label", lambda: bulk.label_batch(source, lead, batch, label), done=f"You labelled {posts}."
+    )
