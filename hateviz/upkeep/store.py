@@ -16,6 +16,7 @@ from hateviz.database.columns import now
 from hateviz.database.deleting import keys_in_batches
 from hateviz.database.engine import ATTEMPTS, Database, empty_log
 from hateviz.database.posts.datasets import Dataset, list_datasets, visible
+from hateviz.database.posts.grouping import leave_groups
 from hateviz.database.posts.leftovers import BEING_REMOVED
 from hateviz.database.posts.reading import Posts
 from hateviz.database.schema import all_tables, refresh_statistics
@@ -23,8 +24,6 @@ from hateviz.database.tables.models import awaiting_scores, cases, findings, sco
 from hateviz.database.tables.posts import (
     datasets,
     imports,
-    near_copies,
-    near_keys,
     new_feed_key,
     posts,
     revisions,
@@ -35,7 +34,7 @@ from hateviz.database.tables.review import accounts
 from hateviz.promotion.store import forget_cases
 
 _BATCH = 2000
-TABLES_WITH_CONTENT = [table.name for table in (revisions, near_keys, posts, findings, score_notes, cases)]
+TABLES_WITH_CONTENT = [table.name for table in (revisions, posts, findings, score_notes, cases)]
 TABLES_WITH_CONTENT += [complaints.name, term_matches.name]
 _LOCK_NOT_AVAILABLE = "55P03"
 _OLDER_TRANSACTIONS = text(
@@ -181,8 +180,9 @@ def erase(db: Database, dataset: Dataset, post_id: str, by: str, reason: str) ->
         connection.execute(update(revisions).where(its).values(text="", photo=None, copy_key=None))
         gone = {"removed_in": 0, "meta": {}, "notes": {}, "has_photo": False, "author": None}
         connection.execute(update(posts).where(posts.c.revision_id.in_(ids)).values(gone))
-        for table in (suspects, near_copies, near_keys, term_matches):
+        for table in (suspects, term_matches):
             connection.execute(delete(table).where(table.c.revision_id.in_(ids)))
+        leave_groups(connection, ids)
         connection.execute(delete(complaints).where(complaints.c.position.in_(ids)))
         # Findings quote words from posts.
         connection.execute(delete(findings).where(findings.c.dataset_id == dataset.id))

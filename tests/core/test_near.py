@@ -33,6 +33,7 @@ def together(*texts):
         RAID.replace("ruining", "rui\u200bning").replace("back", "baaack"),
         RAID.replace("These", "Thsee").replace("should", "shuld"),
         RAID.replace("our town", "ourtown"),
+        RAID.replace("our town", "ourt own"),
         RAID.replace("our town", "our little town"),
         RAID.replace(" ", " 👏 ", 1),
     ],

@@ -55,7 +55,12 @@ test("near copies are decided together once they are shown, but for those left o
 
 test("an author's record counts the decisions that were made after the post came into hand", () => {
   const by = (key, position) => ({ by: { key, position, time: null, hate: 0 } });
-  const { desk, type } = openDesk([card("a", by("x", 2)), card("b", by("x", 3)), card("c", by("x", 1)), card("d", by("y", 4))]);
+  const { desk, type } = openDesk([
+    card("a", by("x", 2)),
+    card("b", by("x", 3)),
+    card("c", by("x", 1)),
+    card("d", by("y", 4)),
+  ]);
   const counts = () => desk.supply.cards.map((each) => each.by.hate);
   type("1");
   assert.deepEqual(counts(), [1, 0, 0]);

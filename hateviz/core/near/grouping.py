@@ -5,9 +5,10 @@ A later post that meets one is compared with the first post of that group, so no
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from hashlib import blake2b
+from zlib import crc32
 
 from hateviz.core.near.photos import Look, look_of, look_the_same
 from hateviz.core.near.texts import Wording, say_the_same, wording_of
@@ -36,12 +37,12 @@ class Content:
         wording, digest = self.wording, self.photo.digest if self.photo else ""
         whole = f"{digest} {wording.quotes} {' '.join(wording.words)}"
         if wording.generic and not self.photo:
-            return [self._hash(copy_key(self.text, None))], []
+            return [self._digest(copy_key(self.text, None))], []
         anchors = [] if wording.generic else _anchors(wording.words)
         look = self._look(self.photo) if self.photo else None
         caption = " ".join(wording.words) if wording.generic else ""
         bands = [f"{band} {caption}" for band in look.bands] if look else []
-        return [*map(self._hash, (whole, *anchors[:2], *bands))], [*map(self._hash, anchors[2:])]
+        return [self._digest(whole), *self._hashed([*anchors[:2], *bands])], self._hashed(anchors[2:])
 
     def is_near(self, other: "Content") -> bool:
         if (self.photo is None) != (other.photo is None) or not say_the_same(self.wording, other.wording):
@@ -51,9 +52,14 @@ class Content:
         one, another = self._look(self.photo), self._look(other.photo)
         return bool(one and another and look_the_same(one, another))
 
-    def _hash(self, part: str) -> int:
-        salted = f"{self._scope} {self.photo is None} {part}".encode("utf-8", "surrogatepass")
+    def _digest(self, whole: str) -> int:
+        salted = f"{self._scope} {whole}".encode("utf-8", "surrogatepass")
         return int.from_bytes(blake2b(salted, digest_size=8).digest(), signed=True)
+
+    def _hashed(self, parts: list[str]) -> list[int]:
+        """A quick hash will do, since the posts that share one are compared."""
+        scope, seed = self._scope << 32, int(self.photo is None)
+        return [scope | crc32(part.encode(), seed) for part in parts]
 
 
 class Grouper:
@@ -69,14 +75,9 @@ class Grouper:
 
     def add(self, number: int, content: Content) -> int:
         """Returns the post's group, which is its own number if it is like no earlier one."""
-        own, others = content.hashes
-        if same := self.groups.get(own[0]):
-            return min(same.values())
-        met = [
-            group for each in (*own, *others) if each in self.groups for group in self.groups[each].values()
-        ]
-        likeliest = Counter(met).most_common(_MOST_COMPARED) if met else ()
-        group = next((each for each, _ in likeliest if self.firsts[each].is_near(content)), number)
+        own = content.hashes[0]
+        same = self.groups.get(own[0])
+        group = min(same.values()) if same else next(self._matches(content), number)
         if group == number:
             self.firsts[group] = content
         slot = group % _SLOTS
@@ -85,6 +86,15 @@ class Grouper:
             if (slots := self.groups.setdefault(each, {})).get(slot) != group:
                 slots[slot], self.added[each, slot] = group, number
         return group
+
+    def _matches(self, content: Content) -> Iterator[int]:
+        """Among the groups that share most hashes with it. The oldest is first, or a raid would splinter."""
+        own, others = content.hashes
+        if met := [
+            group for each in (*own, *others) if each in self.groups for group in self.groups[each].values()
+        ]:
+            likeliest = sorted(group for group, _ in Counter(met).most_common(_MOST_COMPARED))
+            yield from (group for group in likeliest if self.firsts[group].is_near(content))
 
 
 def groups_of(contents: Sequence[Content | None], progress: Progress = silent) -> list[int]:
@@ -99,6 +109,10 @@ def groups_of(contents: Sequence[Content | None], progress: Progress = silent) -
 
 def _anchors(words: Sequence[str]) -> list[str]:
     """The two ends, and then the ends without a word or two. Two letters of a word survive most typos."""
-    starts = range(len(words) - _ANCHOR_WORDS + 1)
-    pairs = zip(starts[:_ANCHOR_SHIFTS], reversed(starts), strict=False)
-    return [" ".join([word[:2] for word in words[at : at + _ANCHOR_WORDS]]) for pair in pairs for at in pair]
+    size = min(len(words), _ANCHOR_WORDS + _ANCHOR_SHIFTS - 1)
+    first, last = [word[:2] for word in words[:size]], [word[:2] for word in words[len(words) - size :]]
+    anchors = []
+    for shift in range(size - _ANCHOR_WORDS + 1):
+        anchors.append(" ".join(first[shift : shift + _ANCHOR_WORDS]))
+        anchors.append(" ".join(last[size - shift - _ANCHOR_WORDS : size - shift]))
+    return anchors

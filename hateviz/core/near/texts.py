@@ -6,48 +6,41 @@ around a text. What still differs must be typos or a few added words, and none t
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from enum import Enum, auto
 from functools import lru_cache
-from itertools import chain
+from itertools import accumulate
 
 import regex
 
 from hateviz.core.near import lexicon
 
 _PLAIN = str.maketrans("аеорсухіјѕкмтнвοαεικνρτυχıł", "aeopcyxijskmthboaeikvptuxil")
-_LEET = str.maketrans("4@3105$7!", "aaeiossti")
+_LEET = str.maketrans("4@3105$7!", "aaeiossti", "*_'’.#-")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _UNSEEN = regex.compile(r"[\p{Cf}\p{Cs}\u0300-\u036f\u064b-\u0652\u0640\ufe0f\U0001f3fb-\U0001f3ff]")
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]"
 _PIECE = regex.compile(
     r"(?P<skip>(?:https?://|www\.|pic\.twitter\.com/)\S*|@[\w.@-]+)"
-    rf"|(?P<tag>#\w+)|(?P<letter>{_UNSPACED}\p{{M}}*)|(?P<spelt>(?:\p{{L}}\.){{2,}}\p{{L}}\b)"
-    rf"|(?P<word>\$?{_LETTER}+(?:(?:[*@$_'’-]+|!(?=\p{{Ll}})){_LETTER}+)*)"
+    rf"|(?P<letter>{_UNSPACED}\p{{M}}*)"
+    r"|(?P<word>#\w+|(?:\p{L}\.){2,}\p{L}\b"
+    rf"|\$?{_LETTER}+(?:(?:[*@$_'’-]+|!(?=\p{{Ll}})){_LETTER}+)*)"
     r"""|(?P<sign>\p{So})|(?P<quote>["“”„«»「『]|^['‘>]|^&gt;|&quot;)|(?P<stop>[^,،、])""",
     regex.V1,
 )
+_NUMBERED = re.compile(r"(?<=[^\W\d]{4})[_-]?\d{2,}$")
 _SPACED_OUT = re.compile(r" [^\W\d_](?: [^\W\d_]){2,}\b(?!['’])")
-_REPEATED = re.compile(r"(.)\1+")
+_REPEATED = re.compile(r"(.)(?=\1)")
 _RANDOM = re.compile(r"\d|^[b-df-hj-np-tv-xz]{3,}$|[bdfgj-npqtv-xz]{4}|q[a-tv-z]|[jvx][bdfgjkmnqvwxz]")
 _LONGEST = 5000
 
 
-class _Kind(Enum):
-    WORD = auto()
-    # A number, or letters among digits.
-    CODE = auto()
-    # A random string, or else a word that is oddly spelt.
-    ODD = auto()
-    # An emoji or a hashtag.
-    SIGN = auto()
-    QUOTE = auto()
-    STOP = auto()
-
-
-_WORD, _CODE, _ODD, _SIGN, _QUOTE, _STOP = _Kind
+# A text is read into one line of words and these marks, because string methods are quicker than a loop.
+# Before a word: a number or letters among digits; a random string or an odd spelling; an emoji or a hashtag.
+_CODE, _ODD, _SIGN = _KINDS = ("\1", "\2", "\3")
+# Between words: a punctuation mark; a quotation mark.
+_STOP, _QUOTE = "\4", "\5"
 
 
 def _fold(text: str) -> str:
@@ -58,7 +51,7 @@ def _fold(text: str) -> str:
 def _skeleton(word: str) -> str:
     """What the spellings of a word share."""
     letters = word.replace("11", "l").translate(_LEET)
-    return _REPEATED.sub(r"\1", re.sub(r"[*_'’.#-]", "", letters))
+    return _REPEATED.sub("", letters)
 
 
 class _Words:
@@ -91,75 +84,77 @@ class Wording:
 
 def wording_of(text: str) -> Wording:
     text = _SPACED_OUT.sub(lambda letters: " " + letters[0].replace(" ", ""), text)
-    words: list[str] = []
-    kinds: list[_Kind] = []
-    stops, quotes = set(), False
-    for kind, word in chain.from_iterable(map(_pieces, text.split())):
-        if word:
-            words.append(word)
-            kinds.append(kind)
-        else:
-            stops.add(len(words))
-            quotes |= kind is _QUOTE
-    start, end = _sentence(words, kinds, stops)
+    line = "".join(map(_read, text.split()))
+    clauses = line.replace(_QUOTE, _STOP).split(_STOP)
+    stops = set(accumulate([clause.count(" ") for clause in clauses[:-1]]))
+    said = "".join(clauses)
+    marked, words = said.split(), said.replace(_CODE, "").replace(_ODD, "").replace(_SIGN, "").split()
+    start, end = _sentence(marked, stops)
     if generic := _is_generic(words[start:end]):
         # With so few words, the emoji and hashtags are what it says.
-        said = [at for at, kind in enumerate(kinds) if kind not in (_CODE, _ODD)]
-        start, end = (said[0], said[-1] + 1) if said else (0, len(words))
+        kept = [at for at, word in enumerate(marked) if word[0] not in (_CODE, _ODD)]
+        start, end = (kept[0], kept[-1] + 1) if kept else (0, len(words))
         generic = _is_generic([word for word in words[start:end] if word.isalpha()])
-    return Wording(tuple(words[start:end]), frozenset([at - start for at in stops]), quotes, generic)
+    return Wording(tuple(words[start:end]), frozenset([at - start for at in stops]), _QUOTE in line, generic)
 
 
-@lru_cache(maxsize=100_000)
-def _pieces(chunk: str) -> tuple[tuple[_Kind, str], ...]:
-    """Of a run of characters without a space. A punctuation mark has no word."""
+@lru_cache(maxsize=200_000)
+def _read(chunk: str) -> str:
+    """A run of characters without a space, as marks and words. A space follows each word."""
     chunk = chunk.lower() if chunk.isascii() else _fold(chunk)
-    if chunk.isascii() and chunk.isalpha():
-        return (_kind_of(chunk, _REPEATED.sub(r"\1", chunk)),)
+    # Most are plain words, and need no search.
+    if chunk.isascii() and (plain := chunk.rstrip(".,!?")).isalpha():
+        return _marked(plain, _REPEATED.sub("", plain)) + (_STOP if chunk[len(plain) :].strip(",") else "")
     if chunk == "/s":
-        return ((_WORD, "sarcasm"),)
-    found = []
-    for match in _PIECE.finditer(chunk):
-        piece, group = match[0], match.lastgroup
-        if group in ("quote", "stop"):
-            found.append((_QUOTE if group == "quote" else _STOP, ""))
-        elif group in ("sign", "letter"):
-            found.append((_SIGN if group == "sign" else _WORD, piece))
-        elif group != "skip":
-            found.append(_word(piece))
-    return tuple(found)
+        return "sarcasm "
+    return "".join(_READERS[match.lastgroup](match[0]) for match in _PIECE.finditer(chunk))
 
 
-def _word(piece: str) -> tuple[_Kind, str]:
+def _word(piece: str) -> str:
     if not any(map(str.isalpha, piece)):
-        return _CODE, piece.lstrip("#")
-    stem = re.sub(r"(?<=[^\W\d]{4})[_-]?\d{2,}$", "", piece)
+        return f"{_CODE}{piece.removeprefix('#')} "
+    stem = _NUMBERED.sub("", piece)
     word = _skeleton(stem)
     if piece.startswith("#"):
-        return (_WORD if word in _STANCE else _SIGN), word
-    return _kind_of(stem, word)
+        return f"{word} " if word in _STANCE else f"{_SIGN}{word} "
+    return _marked(stem, word)
 
 
-def _kind_of(spelt: str, word: str) -> tuple[_Kind, str]:
+def _marked(spelt: str, word: str) -> str:
     if not _RANDOM.search(spelt) or word in _LOADED or word in _COMMON:
-        return _WORD, word
-    return (_CODE if sum(map(str.isdigit, spelt)) > 1 else _ODD), word
+        return f"{word} "
+    return f"{_CODE if sum(map(str.isdigit, spelt)) > 1 else _ODD}{word} "
 
 
-def _sentence(words: Sequence[str], kinds: Sequence[_Kind], stops: set[int]) -> tuple[int, int]:
+_READERS: dict[str | None, Callable[[str], str]] = {
+    "skip": lambda _: "",
+    "word": _word,
+    "letter": lambda letter: f"{letter} ",
+    "sign": lambda sign: f"{_SIGN}{sign} ",
+    "quote": lambda _: _QUOTE,
+    "stop": lambda _: _STOP,
+}
+
+
+def _sentence(marked: Sequence[str], stops: set[int]) -> tuple[int, int]:
     """Where the words start and end, without what only decorates them."""
-    start, end = 0, len(words)
-    while start < end and kinds[start] is not _WORD:
-        if kinds[start] is _ODD and start + 1 not in stops:
+    start, end = 0, len(marked)
+    while start < end and marked[start][0] in _KINDS:
+        if marked[start][0] == _ODD and start + 1 not in stops:
             break
         start += 1
-    while start < end and kinds[end - 1] is not _WORD:
-        if kinds[end - 1] is _ODD and end in stops and end - 1 not in stops:
+    while start < end and marked[end - 1][0] in _KINDS:
+        if marked[end - 1][0] == _ODD and end in stops and end - 1 not in stops:
             break
         end -= 1
-    if start < end < len(words) and kinds[end] is _SIGN and end not in stops and _is_open(words[start:end]):
+    if (
+        start < end < len(marked)
+        and marked[end][0] == _SIGN
+        and end not in stops
+        and _is_open(marked[start:end])
+    ):
         end += 1
-    if 0 < start < end and kinds[start - 1] is _SIGN and start not in stops and words[start] in _VERBS:
+    if 0 < start < end and marked[start - 1][0] == _SIGN and start not in stops and marked[start] in _VERBS:
         start -= 1
     return start, end
 
@@ -194,15 +189,22 @@ def say_the_same(first: Wording, other: Wording) -> bool:
     if max(len(gone), len(new)) > room + _longest_ending(size):
         return False
     typos = {word: meant for word in sorted(new) for meant in sorted(gone) if _is_typo(word, meant)}
-    mended = [typos.get(word, word) for word in other.words]
-    edits = [each for each in SequenceMatcher(None, first.words, mended).get_opcodes() if each[0] != "equal"]
-    if len(typos) + len(edits) > room or sum(end - start for _, start, end, *_ in edits) * 2 > len(
-        first.words
-    ):
+    # A space that has moved looks like two typos, and mending one of them would hide it.
+    return _edits_are_harmless(first, other, typos, room) or bool(
+        typos and _edits_are_harmless(first, other, {}, room)
+    )
+
+
+def _edits_are_harmless(first: Wording, other: Wording, typos: dict[str, str], room: int) -> bool:
+    mended, size = [typos.get(word, word) for word in other.words], min(len(first.words), len(other.words))
+    edits = [
+        each[1:] for each in SequenceMatcher(None, first.words, mended).get_opcodes() if each[0] != "equal"
+    ]
+    if len(typos) + len(edits) > room or 2 * sum(end - start for start, end, *_ in edits) > len(first.words):
         return False
     return all(
         _is_harmless(_Part(first, start, end), _Part(other, other_start, other_end), size)
-        for _, start, end, other_start, other_end in edits
+        for start, end, other_start, other_end in edits
     )
 
 
@@ -225,7 +227,7 @@ class _Part:
 
 def _is_harmless(one: _Part, other: _Part, size: int) -> bool:
     parts, said = (one, other), [*one.said, *other.said]
-    if not said or _REPEATED.sub(r"\1", "".join(one.words)) == _REPEATED.sub(r"\1", "".join(other.words)):
+    if not said or _REPEATED.sub("", "".join(one.words)) == _REPEATED.sub("", "".join(other.words)):
         return True
     if any(word in _LOADED for word in said):
         return False
@@ -272,14 +274,15 @@ def _is_english(words: Iterable[str]) -> bool:
 def _is_typo(one: str, other: str) -> bool:
     """One letter is added, changed or swapped with the next. Two known words are no typo."""
     short, long = sorted((one, other), key=len)
-    if len(long) - len(short) > 1 or len(long) < 3 or short[0] != long[0]:
+    if len(long) - len(short) > 1:
         return False
     at = next((at for at, letter in enumerate(short) if letter != long[at]), len(short))
+    # Another first letter mostly makes another word.
     if len(short) < len(long):
-        close = len(long) >= 4 and short[at:] == long[at + 1 :]
+        close = at > 0 and len(long) >= 4 and short[at:] == long[at + 1 :]
     else:
         swapped = short[at : at + 2] == long[at : at + 2][::-1] and short[at + 2 :] == long[at + 2 :]
-        close = swapped or (len(long) >= 5 and short[at + 1 :] == long[at + 1 :])
+        close = swapped or (at > 0 and len(long) >= 5 and short[at + 1 :] == long[at + 1 :])
     if not (close and long.isalpha() and short.isalpha()) or (one in _STANCE) != (other in _STANCE):
         return False
     return not ((one in _COMMON and other in _LOADED) or (other in _COMMON and one in _LOADED))

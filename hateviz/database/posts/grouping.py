@@ -5,7 +5,7 @@ from collections.abc import Collection, Container, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, select, update
 
 from hateviz.core.near.grouping import Content, Grouper
 from hateviz.core.near.photos import look_of
@@ -73,6 +73,18 @@ def follow_first_splits(db: Database, import_id: int, drawn: Container[str]) -> 
                 update(posts).where(posts.c.id == bindparam("row")), moves[start : start + _BATCH]
             )
     return gained
+
+
+def leave_groups(connection: Connection, revision_ids: Collection[int]) -> None:
+    """For erased revisions. Another post takes over their hashes, so that the group can still be found."""
+    leaving = delete(near_copies).where(near_copies.c.revision_id.in_(revision_ids)).returning(near_copies)
+    for row in connection.execute(leaving).all():
+        first = select(func.min(near_copies.c.revision_id)).filter_by(group_id=row.group_id)
+        if heir := connection.scalar(first):
+            connection.execute(
+                update(near_keys).filter_by(revision_id=row.revision_id).values(revision_id=heir)
+            )
+    connection.execute(delete(near_keys).where(near_keys.c.revision_id.in_(revision_ids)))
 
 
 def _group_batch(db: Database, photos: PhotoFiles, which: ColumnElement[bool]) -> int | None:

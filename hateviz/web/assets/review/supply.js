@@ -51,7 +51,13 @@ export class Supply {
   place() {
     const drafts = this.cards
       .filter((card) => card.draft)
-      .map(({ id, revision, draft, seenLabel, seenScore }) => ({ id, revision, draft: { ...draft, group: null }, seenLabel, seenScore }));
+      .map(({ id, revision, draft, seenLabel, seenScore }) => ({
+        id,
+        revision,
+        draft: { ...draft, group: null },
+        seenLabel,
+        seenScore,
+      }));
     return this.resume ?? { tab: this.tab, posts: this.cards.map((card) => card.id), drafts };
   }
 
