@@ -14,7 +14,7 @@ from hateviz.review.store.related import open_copies
 MOST_COPIES = 200
 _PREVIEWED = 3
 # Words beside a difference. More that are the same are left out.
-_AROUND = 4
+_AROUND = 3
 _WORD = re.compile(r"(?:[\u0e00-\u0eff\u3000-\u9fff]|[^\s\u0e00-\u0eff\u3000-\u9fff]+)\s*")
 
 
@@ -52,9 +52,12 @@ def differences(original: str, copy: str) -> list[Piece]:
     for kind, old_start, old_end, start, end in matcher.get_opcodes():
         if kind != "equal":
             pieces += _piece("dropped", old[old_start:old_end]) + _piece("added", new[start:end])
-        elif end - start > 2 * _AROUND + 2:
-            ends = _piece("same", new[start : start + _AROUND]), _piece("same", new[end - _AROUND : end])
-            pieces += [*ends[0], Piece("gap"), *ends[1]]
+            continue
+        # Words stay only on a side that has a difference.
+        head = start + _AROUND if start or old_start else start
+        tail = end - _AROUND if end < len(new) or old_end < len(old) else end
+        if tail - head > 1:
+            pieces += [*_piece("same", new[start:head]), Piece("gap"), *_piece("same", new[tail:end])]
         else:
             pieces += _piece("same", new[start:end])
     return pieces

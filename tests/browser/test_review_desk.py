@@ -132,7 +132,6 @@ def test_a_raid_is_decided_and_undone_together_but_for_those_left_out(page, desk
     page.keyboard.press("ArrowDown")
     page.keyboard.press("-")
     expect(group).to_contain_text("Deciding 38 near-identical posts too, 1 left out")
-    page.screenshot(path="/tmp/raids_desk.png")
     decide(page, "1")
     all_saved(page)
     assert on_screen(page) == "r2"
@@ -152,12 +151,12 @@ def test_an_authors_name_opens_their_posts_which_a_lead_labels_together(page, de
     desk.open(page)
     page.goto(desk.server.url + page.get_by_test_id("author").get_by_role("link").get_attribute("href"))
     page.get_by_role("button", name="Label these").click()
-    page.get_by_role("button", name="All are hate").click()
+    page.get_by_role("menuitem", name="All are hate").click()
     expect(page.get_by_role("dialog")).to_contain_text("Label 2 posts as hate?")
-    page.screenshot(path="/tmp/raids_browse.png")
     page.get_by_role("dialog").get_by_role("button", name="Label").click()
     expect(page.get_by_text("You labelled 2 posts.")).to_be_visible()
     assert [desk.post(f"p{at}").post.label for at in range(3)] == [1, None, 1]
+    page.screenshot(path="/tmp/raids_browse.png")
     page.get_by_role("button", name="Undo labelling").click()
     expect(page.get_by_text("Labels taken back: 2.")).to_be_visible()
     assert [desk.post(f"p{at}").post.label for at in range(3)] == [None] * 3

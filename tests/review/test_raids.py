@@ -166,8 +166,8 @@ def test_differences_show_every_changed_word_and_little_else():
         (kind, (old if kind == "dropped" else new)[start:end]) for kind, start, end in differences(old, new)
     ]
     assert shown == [
-        ("same", "a "), ("dropped", "b "), ("added", "B "), ("same", "c d e f "), ("gap", ""),
-        ("same", "m n o p "), ("added", "17"),
+        ("same", "a "), ("dropped", "b "), ("added", "B "), ("same", "c d e "), ("gap", ""),
+        ("same", "n o p "), ("added", "17"),
     ]  # fmt: skip
 
 

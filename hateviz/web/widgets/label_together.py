@@ -11,13 +11,11 @@ from hateviz.web.widgets import confirm, messages
 
 
 def label_together(source: Posts, which: PostFilter, lead: Person) -> None:
-    # One popover for each state, so that it is closed after every change.
-    made_at = bulk.last_batch(source, lead)
-    with st.popover("Label these", key=f"label_these_{made_at}"):
-        chosen = [label for label in (1, 0) if st.button(f"All are {LABEL_NAMES[label]}", width="stretch")]
-    if chosen:
+    labels = {f"All are {LABEL_NAMES[label]}": label for label in (1, 0)}
+    if chosen := st.menu_button("Label these", list(labels)):
         with messages.attempt():
-            _ask(source, lead, bulk.batch_of(source, which), chosen[0])
+            _ask(source, lead, bulk.batch_of(source, which), labels[chosen])
+    made_at = bulk.last_batch(source, lead)
     if made_at and st.button("Undo labelling", icon=":material/undo:", help=f"Of {made_at:%H:%M} UTC"):
         with messages.attempt():
             messages.done(f"Labels taken back: {bulk.undo_batch(source, lead, made_at):,}.")

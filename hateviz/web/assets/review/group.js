@@ -57,6 +57,7 @@ function title(card, group) {
 
 function copy(row, look) {
   const pieces = row.pieces.map((piece) => (piece.kind === "gap" ? "… " : el(TAGS[piece.kind], {}, veiled(piece))));
+  const same = !row.pieces.some((piece) => ["added", "dropped"].includes(piece.kind));
   const about = [row.id, row.author && veiled(row.author), row.split, row.other_file && "the photo saved anew"];
   return el(
     "div",
@@ -65,7 +66,7 @@ function copy(row, look) {
     el(
       "div",
       {},
-      el("p", { dir: "auto" }, pieces),
+      same ? row.pieces.length > 0 && quiet("The same words") : el("p", { dir: "auto" }, pieces),
       row.parent && quiet("In reply to ", el("bdi", {}, veiled(row.parent))),
       quiet(about.filter(Boolean).map((part, at) => [at > 0 && " · ", el("bdi", {}, part)])),
     ),
