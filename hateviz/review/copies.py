@@ -19,7 +19,7 @@ _WORD = re.compile(r"(?:[\u0e00-\u0eff\u3000-\u9fff]|[^\s\u0e00-\u0eff\u3000-\u9
 
 
 @dataclass(frozen=True, slots=True)
-class Copies:
+class OpenCopies:
     """`shown` holds all `count` of them once they are the reviewer's, and until then the first few."""
 
     count: int
@@ -34,14 +34,16 @@ class Piece(NamedTuple):
     end: int = 0
 
 
-def copies_of(source: Posts, queue: Queue, requester: Requester, of: StoredPost, *, take: bool) -> Copies:
+def copies_of(source: Posts, queue: Queue, requester: Requester, of: StoredPost, *, take: bool) -> OpenCopies:
     """Never posts of the audit sample, or posts that others hold. `take` leases them to the tab."""
     rows = open_copies(source.db, queue, requester, of, MOST_COPIES)
     if take and rows:
         held = lease_too(source.db, queue, requester, rows)
         rows = {revision_id: row for revision_id, row in rows.items() if revision_id in held}
     with source.db.read() as connection:
-        return Copies(len(rows), source.load(connection, list(rows.values())[: None if take else _PREVIEWED]))
+        return OpenCopies(
+            len(rows), source.load(connection, list(rows.values())[: None if take else _PREVIEWED])
+        )
 
 
 def differences(original: str, copy: str) -> list[Piece]:

@@ -156,7 +156,6 @@ def test_an_authors_name_opens_their_posts_which_a_lead_labels_together(page, de
     page.get_by_role("dialog").get_by_role("button", name="Label").click()
     expect(page.get_by_text("You labelled 2 posts.")).to_be_visible()
     assert [desk.post(f"p{at}").post.label for at in range(3)] == [1, None, 1]
-    page.screenshot(path="/tmp/raids_browse.png")
     page.get_by_role("button", name="Undo labelling").click()
     expect(page.get_by_text("Labels taken back: 2.")).to_be_visible()
     assert [desk.post(f"p{at}").post.label for at in range(3)] == [None] * 3

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from hateviz.core.near import grouping
-from hateviz.core.near.grouping import Content, groups_of
+from hateviz.core.near.grouping import Candidate, groups_of
 from hateviz.core.photos import photo_at
 
 RAID = "These immigrants are ruining our town and should go back where they came from"
@@ -19,7 +19,7 @@ RUSSIAN, CHINESE = (
 
 
 def together(*texts):
-    return len(set(groups_of([Content(text, None) for text in texts]))) == 1
+    return len(set(groups_of([Candidate(text, None) for text in texts]))) == 1
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_quotes_denials_other_targets_and_generic_posts_are_not(pair):
 
 def test_small_steps_do_not_chain():
     words = ["apple", "river", "stone", "cloud", "table", "green", "paper", "chair", "window", "garden"]
-    groups = groups_of([Content(f"{RAID}. {' '.join(words[:count])}", None) for count in range(11)])
+    groups = groups_of([Candidate(f"{RAID}. {' '.join(words[:count])}", None) for count in range(11)])
     assert groups[0] == groups[2] != groups[10]
 
 
@@ -104,7 +104,7 @@ def test_a_post_is_compared_with_few_others_however_many_resemble_it(monkeypatch
         "".join(each)
         for each in np.random.default_rng(0).choice(["ba", "ke", "mi", "no", "ru", "ta"], (500, 9))
     ]
-    assert len(set(groups_of([Content(RAID.replace("town", name), None) for name in names]))) > 400
+    assert len(set(groups_of([Candidate(RAID.replace("town", name), None) for name in names]))) > 400
     assert len(compared) <= 4 * len(names)
 
 
@@ -121,14 +121,14 @@ def test_a_photo_is_a_copy_only_with_the_same_picture_lettering_and_words(tmp_pa
     others = photo("c.png", seed=1), photo("d.png", lettering="I hate them")
     posts = [("", first), ("", small), (RAID, first), (f"{RAID} 2", small)]
     posts += [(RAID, None), ("nice", first), *((text, each) for text in ("", RAID) for each in others)]
-    assert groups_of([Content(*post) for post in posts]) == [0, 0, 2, 2, *range(4, 10)]
+    assert groups_of([Candidate(*post) for post in posts]) == [0, 0, 2, 2, *range(4, 10)]
 
 
 def test_no_group_of_hatecheck_mixes_labels_or_targets(shared_data):
     with (shared_data / "hatecheck" / "test_suite_cases.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
     found = defaultdict(set)
-    for group, row in zip(groups_of([Content(row["test_case"], None) for row in rows]), rows, strict=True):
+    for group, row in zip(groups_of([Candidate(row["test_case"], None) for row in rows]), rows, strict=True):
         found[group].add((row["label_gold"], row["target_ident"]))
     assert len(found) < len(rows) - 200
     assert max(map(len, found.values())) == 1

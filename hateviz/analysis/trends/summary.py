@@ -14,7 +14,7 @@ from hateviz.analysis.trends.words import RisingWord, rising_words
 from hateviz.audit.sample import AuditLabels, audit_labels
 from hateviz.core.filters import PostFilter
 from hateviz.database.models import StoredModel
-from hateviz.database.posts.groups import Group, largest_new_groups
+from hateviz.database.posts.groups import NearGroup, largest_new_groups
 from hateviz.database.posts.reading import Posts
 from hateviz.models.store.catalogue import saved_thresholds
 
@@ -37,7 +37,7 @@ class Trends:
     charted: Sequence[TrendPeriod]
     alerts: Sequence[Alert]
     words: Sequence[RisingWord]
-    groups: Sequence[Group]
+    groups: Sequence[NearGroup]
 
     @property
     def news(self) -> list[list[Alert]]:
@@ -95,7 +95,7 @@ def trends(source: Posts, model: StoredModel, by: By | None, audit: AuditLabels 
     )
 
 
-def _new_groups(source: Posts, latest: Sequence[TrendPeriod]) -> list[Group]:
+def _new_groups(source: Posts, latest: Sequence[TrendPeriod]) -> list[NearGroup]:
     if not latest:
         return []
     start, end = (

@@ -11,7 +11,7 @@ from hashlib import blake2b
 from zlib import crc32
 
 from hateviz.core.near.photos import Look, look_of, look_the_same
-from hateviz.core.near.texts import Wording, say_the_same, wording_of
+from hateviz.core.near.texts import Gist, gist_of, say_the_same
 from hateviz.core.posts import Photo, copy_key
 from hateviz.core.progress import Progress, silent
 
@@ -19,7 +19,7 @@ _SLOTS, _MOST_COMPARED = 4, 4
 _ANCHOR_WORDS, _ANCHOR_SHIFTS = 5, 3
 
 
-class Content:
+class Candidate:
     """A post's text and photo, each read when it is first needed. Only those of one `scope` meet."""
 
     def __init__(
@@ -28,24 +28,24 @@ class Content:
         self.text, self.photo, self._scope, self._look = text, photo, scope, look
 
     @cached_property
-    def wording(self) -> Wording:
-        return wording_of(self.text)
+    def gist(self) -> Gist:
+        return gist_of(self.text)
 
     @cached_property
     def hashes(self) -> tuple[list[int], list[int]]:
         """Those that it leaves behind, of which the first stands for all of it, and those it only seeks."""
-        wording, digest = self.wording, self.photo.digest if self.photo else ""
-        whole = f"{digest} {wording.quotes} {' '.join(wording.words)}"
-        if wording.generic and not self.photo:
+        gist, digest = self.gist, self.photo.digest if self.photo else ""
+        whole = f"{digest} {gist.quotes} {' '.join(gist.words)}"
+        if gist.generic and not self.photo:
             return [self._digest(copy_key(self.text, None))], []
-        anchors = [] if wording.generic else _anchors(wording.words)
+        anchors = [] if gist.generic else _anchors(gist.words)
         look = self._look(self.photo) if self.photo else None
-        caption = " ".join(wording.words) if wording.generic else ""
+        caption = " ".join(gist.words) if gist.generic else ""
         bands = [f"{band} {caption}" for band in look.bands] if look else []
         return [self._digest(whole), *self._hashed([*anchors[:2], *bands])], self._hashed(anchors[2:])
 
-    def is_near(self, other: "Content") -> bool:
-        if (self.photo is None) != (other.photo is None) or not say_the_same(self.wording, other.wording):
+    def is_near(self, other: "Candidate") -> bool:
+        if (self.photo is None) != (other.photo is None) or not say_the_same(self.gist, other.gist):
             return False
         if not (self.photo and other.photo) or self.photo.digest == other.photo.digest:
             return True
@@ -70,10 +70,10 @@ class Grouper:
 
     def __init__(self) -> None:
         self.groups: dict[int, dict[int, int]] = {}
-        self.firsts: dict[int, Content] = {}
+        self.firsts: dict[int, Candidate] = {}
         self.added: dict[tuple[int, int], int] = {}
 
-    def add(self, number: int, content: Content) -> int:
+    def add(self, number: int, content: Candidate) -> int:
         """Returns the post's group, which is its own number if it is like no earlier one."""
         own = content.hashes[0]
         same = self.groups.get(own[0])
@@ -87,7 +87,7 @@ class Grouper:
                 slots[slot], self.added[each, slot] = group, number
         return group
 
-    def _matches(self, content: Content) -> Iterator[int]:
+    def _matches(self, content: Candidate) -> Iterator[int]:
         """Among the groups that share most hashes with it. The oldest is first, or a raid would splinter."""
         own, others = content.hashes
         if met := [
@@ -97,7 +97,7 @@ class Grouper:
             yield from (group for group in likeliest if self.firsts[group].is_near(content))
 
 
-def groups_of(contents: Sequence[Content | None], progress: Progress = silent) -> list[int]:
+def groups_of(contents: Sequence[Candidate | None], progress: Progress = silent) -> list[int]:
     """Equal numbers for near copies, and -1 where there is no content."""
     grouper, found = Grouper(), []
     for number, content in enumerate(contents):

@@ -73,7 +73,7 @@ _LOADED = _Words(lexicon.STANCE, lexicon.TARGETS, lexicon.CHARGED)
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
+class Gist:
     """`stops` counts the words before each mark but a comma. Anyone might write a `generic` text."""
 
     words: tuple[str, ...]
@@ -82,7 +82,7 @@ class Wording:
     generic: bool
 
 
-def wording_of(text: str) -> Wording:
+def gist_of(text: str) -> Gist:
     text = _SPACED_OUT.sub(lambda letters: " " + letters[0].replace(" ", ""), text)
     line = "".join(map(_read, text.split()))
     clauses = line.replace(_QUOTE, _STOP).split(_STOP)
@@ -95,7 +95,7 @@ def wording_of(text: str) -> Wording:
         kept = [at for at, word in enumerate(marked) if word[0] not in (_CODE, _ODD)]
         start, end = (kept[0], kept[-1] + 1) if kept else (0, len(words))
         generic = _is_generic([word for word in words[start:end] if word.isalpha()])
-    return Wording(tuple(words[start:end]), frozenset([at - start for at in stops]), _QUOTE in line, generic)
+    return Gist(tuple(words[start:end]), frozenset([at - start for at in stops]), _QUOTE in line, generic)
 
 
 @lru_cache(maxsize=200_000)
@@ -175,7 +175,7 @@ def _is_generic(words: Sequence[str]) -> bool:
     return len(words) < 4 or sum(1 if len(word) > 1 else 0.4 for word in own) < (3 if len(words) < 6 else 2)
 
 
-def say_the_same(first: Wording, other: Wording) -> bool:
+def say_the_same(first: Gist, other: Gist) -> bool:
     """Where it cannot tell a harmless edit from another target or a denial, the answer is no."""
     if first.quotes != other.quotes:
         return False
@@ -195,7 +195,7 @@ def say_the_same(first: Wording, other: Wording) -> bool:
     )
 
 
-def _edits_are_harmless(first: Wording, other: Wording, typos: dict[str, str], room: int) -> bool:
+def _edits_are_harmless(first: Gist, other: Gist, typos: dict[str, str], room: int) -> bool:
     mended, size = [typos.get(word, word) for word in other.words], min(len(first.words), len(other.words))
     edits = [
         each[1:] for each in SequenceMatcher(None, first.words, mended).get_opcodes() if each[0] != "equal"
@@ -203,61 +203,61 @@ def _edits_are_harmless(first: Wording, other: Wording, typos: dict[str, str], r
     if len(typos) + len(edits) > room or 2 * sum(end - start for start, end, *_ in edits) > len(first.words):
         return False
     return all(
-        _is_harmless(_Part(first, start, end), _Part(other, other_start, other_end), size)
+        _is_harmless(_Stretch(first, start, end), _Stretch(other, other_start, other_end), size)
         for start, end, other_start, other_end in edits
     )
 
 
 @dataclass(frozen=True, slots=True)
-class _Part:
+class _Stretch:
     """Where one text differs from another. It may hold no word."""
 
-    wording: Wording
+    gist: Gist
     start: int
     end: int
 
     @property
     def words(self) -> tuple[str, ...]:
-        return self.wording.words[self.start : self.end]
+        return self.gist.words[self.start : self.end]
 
     @property
     def said(self) -> list[str]:
         return [word for word in self.words if word not in _FILLERS]
 
 
-def _is_harmless(one: _Part, other: _Part, size: int) -> bool:
+def _is_harmless(one: _Stretch, other: _Stretch, size: int) -> bool:
     parts, said = (one, other), [*one.said, *other.said]
     if not said or _REPEATED.sub("", "".join(one.words)) == _REPEATED.sub("", "".join(other.words)):
         return True
     if any(word in _LOADED for word in said):
         return False
-    if all(part.end == len(part.wording.words) for part in parts):
+    if all(part.end == len(part.gist.words) for part in parts):
         return _are_endings([part for part in parts if part.said], size)
     if one.start == other.start == 0:
         # Words that run on into a text may frame it.
-        return all(len(part.said) <= 2 and part.end in part.wording.stops for part in parts if part.said)
+        return all(len(part.said) <= 2 and part.end in part.gist.stops for part in parts if part.said)
     if one.words and other.words:
         return False
     if not any(word[0].isalpha() for word in said):
         return True
     # A word beside a target says who is meant, or insults them.
-    words = one.wording.words
+    words = one.gist.words
     aimed = any(word in _TARGETS for word in words[max(one.start - 1, 0) : one.end + 1])
     return len(said) == 1 and size >= 7 and not aimed and _is_english(words)
 
 
-def _are_endings(parts: Sequence[_Part], size: int) -> bool:
+def _are_endings(parts: Sequence[_Stretch], size: int) -> bool:
     if any(len(part.words) > _longest_ending(size) or part.words[0] in _VERBS for part in parts):
         return False
-    if not (run_on := [part for part in parts if part.start not in part.wording.stops]):
+    if not (run_on := [part for part in parts if part.start not in part.gist.stops]):
         return True
-    before = run_on[0].wording.words[: run_on[0].start]
+    before = run_on[0].gist.words[: run_on[0].start]
     if len(before) < 5 or _is_open(before) or any(len(part.said) > 2 for part in run_on):
         return False
     # The last word of a sentence, and a plural above all, may be its target.
     return len(run_on) == 1 or (
         _is_english(before)
-        and not any(part.end in part.wording.stops for part in run_on)
+        and not any(part.end in part.gist.stops for part in run_on)
         and not all(part.words[-1].endswith("s") for part in run_on)
     )
 

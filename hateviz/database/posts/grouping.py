@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, select, update
 
-from hateviz.core.near.grouping import Content, Grouper
+from hateviz.core.near.grouping import Candidate, Grouper
 from hateviz.core.near.photos import look_of
 from hateviz.database.columns import listed
 from hateviz.database.engine import Database, insert_many, upsert
@@ -91,8 +91,8 @@ def _group_batch(db: Database, photos: PhotoFiles, which: ColumnElement[bool]) -
     """Returns the last revision that it took. All is compared before the write lock is taken."""
     look = cache(look_of)
 
-    def content_of(row: Row[Any]) -> Content:
-        return Content(row.text, photos.photo(row.photo) if row.photo else None, row.dataset_id, look)
+    def content_of(row: Row[Any]) -> Candidate:
+        return Candidate(row.text, photos.photo(row.photo) if row.photo else None, row.dataset_id, look)
 
     grouper = Grouper()
     with db.read() as connection:
@@ -108,7 +108,7 @@ def _group_batch(db: Database, photos: PhotoFiles, which: ColumnElement[bool]) -
         firsts = _firsts(connection, {group for slots in grouper.groups.values() for group in slots.values()})
     grouper.firsts = {group: content_of(row) for group, row in firsts.items()}
 
-    members = {}
+    members: dict[int, int] = {}
     for number, content in contents.items():
         if (group := grouper.add(number, content)) != number:
             members |= {number: group, firsts[group].id if group in firsts else group: group}

@@ -14,7 +14,7 @@ _MEMBERS = near_copies.join(revisions).join(posts, posts.c.revision_id == near_c
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class NearGroup:
     """`PostFilter(near_group=id)` gives its posts."""
 
     id: int
@@ -38,7 +38,7 @@ def all_groups(source: Posts) -> list[list[str]]:
     return sorted((ids for ids in groups if len(ids) > 1), key=len, reverse=True)
 
 
-def largest_new_groups(source: Posts, start: datetime, end: datetime, most: int = 5) -> list[Group]:
+def largest_new_groups(source: Posts, start: datetime, end: datetime, most: int = 5) -> list[NearGroup]:
     """Those that began from `start` up to `end`, by how many posts they had at `end`.
 
     A post with no time counts from its import.
@@ -56,4 +56,4 @@ def largest_new_groups(source: Posts, start: datetime, end: datetime, most: int 
     with source.db.read() as connection:
         rows = connection.execute(query).all()
         firsts = source.load(connection, [row_id for *_, row_id in rows])
-    return [Group(group, count, first) for (group, count, _), first in zip(rows, firsts, strict=True)]
+    return [NearGroup(group, count, first) for (group, count, _), first in zip(rows, firsts, strict=True)]

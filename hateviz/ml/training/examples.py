@@ -39,8 +39,10 @@ class Examples:
     ) -> Self:
         targets = np.array([_targets(post, details) for post in posts], dtype=np.float32)
         weights = np.array([weigh(post) if weigh else 1 for post in posts], dtype=np.float32)
-        alike = Counter((post.near_group, post.label) for post in posts if post.near_group is not None)
-        sharing = np.array([alike.get((post.near_group, post.label), 1) for post in posts], np.float32)
+        alike = Counter((post.near_group, post.label) for post in posts)
+        sharing = np.array(
+            [alike[post.near_group, post.label] if post.near_group else 1 for post in posts], np.float32
+        )
         weights /= sharing * (weights.mean() if posts else 1)
         return cls(features, targets.reshape(-1, 1 + len(details)), weights)
 

@@ -15,15 +15,14 @@ from hateviz.review.store.queues import Queue
 MOST_COUNTED = 100
 # So many of a group's posts on each side are looked at. A raid may have 100,000, most of them decided.
 _REACH = 500
-_HEAD = bindparam("head")
 _DECIDED_AS_HATE = select(posts.c.id).where(
     posts.c.author == bindparam("author"),
     posts.c.label == 1,
     posts.c.reviews > 0,
     ~posts.c.disputed,
     posts.c.dataset_id + 0 == bindparam("dataset"),
-    posts.c.added_in <= _HEAD,
-    posts.c.removed_in > _HEAD,
+    posts.c.added_in <= bindparam("head"),
+    posts.c.removed_in > bindparam("head"),
 )
 _BEFORE_IN_IMPORT = posts.c.position < bindparam("position")
 _BEFORE_IN_TIME = or_(

@@ -1,6 +1,6 @@
 """Guidelines, the desk's settings, and queries about who decided what."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
@@ -101,7 +101,8 @@ def revisions_of(db: Database, dataset: Dataset, post_ids: Collection[str]) -> l
         revisions.c.import_id <= dataset.head,
     )
     with db.read() as connection:
-        return [Revision(*row) for row in connection.execute(query.order_by(revisions.c.number))]
+        rows: Iterable[Sequence[Any]] = connection.execute(query.order_by(revisions.c.number))
+        return [Revision(*row) for row in rows]
 
 
 def texts_of(db: Database, revision_ids: Sequence[int]) -> dict[int, str]:

@@ -11,7 +11,7 @@ from hateviz.analysis.trends import charts
 from hateviz.analysis.trends.periods import STEPS, By
 from hateviz.analysis.trends.summary import Trends, trends
 from hateviz.core.filters import PostFilter
-from hateviz.database.posts.groups import Group
+from hateviz.database.posts.groups import NearGroup
 from hateviz.database.posts.reading import Posts
 from hateviz.models.catalogue import active_model
 from hateviz.reports.html import inline
@@ -124,11 +124,11 @@ def _words(source: Posts, found: Trends) -> Iterator[_Line]:
         yield _posts(each.word, text, each.which)._replace(offers_watching=each.word in offered)
 
 
-def _members(group: Group) -> PostFilter:
+def _members(group: NearGroup) -> PostFilter:
     return PostFilter(near_group=group.id)
 
 
-def _quoted(source: Posts, group: Group) -> str:
+def _quoted(source: Posts, group: NearGroup) -> str:
     """Read anew, since a post may have been purged after the trends were counted."""
     text = " ".join(
         word for each in source.page(_members(group), size=1).posts for word in each.post.text.split()
