@@ -9,6 +9,7 @@ from hateviz.core.roles import Person, Role
 from hateviz.live.feed import read_feed
 from hateviz.review.checks import mark_checks
 from hateviz.review.complaints import decided_by_everyone, lodge
+from hateviz.review.copies import copies_of
 from hateviz.review.queues import count_waiting
 from hateviz.review.store.checks import unseen_checks
 from hateviz.review.store.complaints import longest_waiting
@@ -141,6 +142,15 @@ def test_a_contested_post_is_no_check(stored):
     appeal(stored)
     unseen = unseen_checks(stored.db, source.dataset, "Bo", 5)
     assert [each.revision_id for each in unseen] == [source.get("b").revision_id]
+
+
+def test_an_appeal_is_not_decided_unread_with_a_group(stored):
+    put(stored, [Post(name, "they should all go back to where they came from") for name in "xyz"])
+    source, bo = stored.posts("d"), Tab(stored, "all", "Bo")
+    appeal(stored, "y")
+    lodge(source, "z", "report")
+    copies = copies_of(source, bo.queue, bo.requester, source.get("x"), take=False)
+    assert [each.post.id for each in copies.shown] == ["z"]
 
 
 def test_a_purge_erases_the_reason(workspace):

@@ -2,13 +2,15 @@
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import Select, bindparam, func, or_, select, tuple_
+from sqlalchemy import Select, bindparam, exists, func, or_, select, tuple_
 
+from hateviz.core.complaints import UNANSWERED
 from hateviz.core.context import author_key, thread_key
 from hateviz.database.columns import listed, now
 from hateviz.database.engine import Database
 from hateviz.database.posts.reading import Posts, StoredPost
 from hateviz.database.tables.posts import near_copies, posts
+from hateviz.database.tables.queues import complaints
 from hateviz.review.store.eligibility import Requester, alive, available, in_audit_sample
 from hateviz.review.store.queues import Queue
 
@@ -23,6 +25,12 @@ _DECIDED_AS_HATE = select(posts.c.id).where(
     posts.c.dataset_id + 0 == bindparam("dataset"),
     posts.c.added_in <= bindparam("head"),
     posts.c.removed_in > bindparam("head"),
+)
+# A vote answers an appeal, so its reason must be read. Reports of a raid may be answered together.
+_APPEALED = exists().where(
+    complaints.c.position == posts.c.position,
+    complaints.c.kind == "appeal",
+    complaints.c.status.in_(UNANSWERED),
 )
 _BEFORE_IN_IMPORT = posts.c.position < bindparam("position")
 _BEFORE_IN_TIME = or_(
@@ -70,6 +78,7 @@ def open_copies(
             posts.c.position != of.position,
             alive(queue.dataset),
             ~in_audit_sample(),
+            ~_APPEALED,
             available(queue, requester, now()),
         )
         return {at: row for at, row in connection.execute(query.order_by(posts.c.revision_id).limit(most))}
