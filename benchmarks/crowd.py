@@ -18,6 +18,8 @@ _IN_HAND, _REFILL_AT, _COUNT_SECONDS = 12, 8, 20
 @dataclass
 class Tally:
     decisions: list[float] = field(default_factory=list)
+    fetches: list[float] = field(default_factory=list)
+    groups: list[int] = field(default_factory=list)
     posts: int = 0
     failures: list[Exception] = field(default_factory=list)
     seconds: float = 0
@@ -25,7 +27,7 @@ class Tally:
 
 @contextmanager
 def crowd(server, reviewers: int) -> Iterator[Tally]:
-    """`decisions` holds the seconds that each took to be stored."""
+    """`decisions` and `fetches` hold the seconds that each took, and `groups` the sizes of those decided."""
     stop, tally = threading.Event(), Tally()
 
     def guarded(work, *arguments) -> None:
@@ -65,15 +67,24 @@ def _review(server, stop: threading.Event, tally: Tally, number: int) -> None:
         while not stop.wait(chance.uniform(0.5, 1.5) * SECONDS_A_POST):
             if len(cards) <= _REFILL_AT:
                 wanted = {"want": _IN_HAND - len(cards), "holding": [card["id"] for card in cards]}
+                started = time.monotonic()
                 answer = call("next", place | wanted | kept | {"model": "starter"})
+                tally.fetches.append(time.monotonic() - started)
                 cards, kept = cards + answer["cards"], {name: answer[name] for name in ("bookmark", "stamp")}
             if time.monotonic() - counted > _COUNT_SECONDS:
                 call("progress", place)
                 counted = time.monotonic()
             if cards:
-                card, started = cards.pop(0), time.monotonic()
+                card = cards.pop(0)
                 vote = {"id": secrets.token_hex(8), "post": card["id"], "action": "vote", "label": number % 2}
                 vote |= {"queue": "audit"} if card["blind"] else {}
+                asked = place | {"post": card["id"], "revision": card["revision"]}
+                if card["group"] and call("copies", asked)["count"]:
+                    copies = [row["id"] for row in call("copies", asked | {"take": True})["rows"]]
+                    vote["copies"] = [{"post": copy} for copy in copies]
+                    cards = [other for other in cards if other["id"] not in copies]
+                    tally.groups.append(1 + len(copies))
+                started = time.monotonic()
                 assert call("decisions", {"decisions": [place | vote]})["stored"]
                 tally.decisions.append(time.monotonic() - started)
 
@@ -85,7 +96,7 @@ def _send(server, stop: threading.Event, tally: Tally) -> None:
             posts = [
                 {
                     "id": f"new{number}",
-                    "text": " ".join(chance.choices(generated.WORDS, k=12)),
+                    "text": generated.raid_text(number) or " ".join(chance.choices(generated.WORDS, k=12)),
                     "thread": number // 20,
                 }
                 for number in range(tally.posts, tally.posts + POSTS_A_SECOND)

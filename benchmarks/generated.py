@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate, islice
 
 from hateviz.core.posts import Photo, Post, Split
@@ -39,8 +40,20 @@ def posts(count: int, photos: Sequence[Photo] = (), words: Sequence[str] = WORDS
         )
 
 
-def fill(workspace: OpenWorkspace, count: int) -> None:
+def raid_text(number: int) -> str | None:
+    """Every twentieth post belongs to a raid of twenty, which differ by a suffix."""
+    words = random.Random(number // 400).choices(WORDS, k=15)
+    return None if number % 20 else f"{' '.join(words)} {number}"
+
+
+def with_raids(given: Iterator[Post]) -> Iterator[Post]:
+    for number, post in enumerate(given):
+        yield replace(post, text=text, photo=None) if (text := raid_text(number)) else post
+
+
+def fill(workspace: OpenWorkspace, count: int, *, raids: bool = False) -> None:
     waiting = posts(count, [workspace.photos.add(picture) for picture in pictures()])
+    waiting = with_raids(waiting) if raids else waiting
     with workspace.importing(DATASET, "generated") as writer:
         while batch := list(islice(waiting, 2000)):
             writer.add([Incoming(post) for post in batch])

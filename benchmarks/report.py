@@ -49,8 +49,9 @@ def hardware() -> str:
     return f"{os.cpu_count()} cores of {processor}, {platform.system()}, Python {platform.python_version()}"
 
 
-def record(name: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def record(name: str, header: Sequence[str], rows: Sequence[Sequence[object]], flags: str = "") -> None:
     """Keep a table of timings, and write it into docs/performance.md with its command and hardware."""
     save(name, {"hardware": hardware(), "rows": [dict(zip(header, row, strict=True)) for row in rows]})
-    source = f"`python -m benchmarks.{name.partition('-')[0]}`, on {hardware()}."
+    command = f"python -m benchmarks.{name.partition('-')[0]} {flags}".strip()
+    source = f"`{command}`, on {hardware()}."
     publish("docs/performance.md", name, f"{table(header, rows)}\n\n{source}")

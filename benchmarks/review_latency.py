@@ -13,19 +13,24 @@ import numpy as np
 from benchmarks import generated, report
 from benchmarks.crowd import crowd
 from benchmarks.label_studio import VERSION, label_studio
+from hateviz.core.posts import Action
+from hateviz.core.roles import Person, Role
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.formats.writers.label_studio import labelling_config
 from hateviz.models.scoring import count_unscored
+from hateviz.review.checks import mark_checks
+from hateviz.review.quality import reviewer_quality
 from hateviz.review.team import throughput
 from tests.browser.chromium import launched
 from tests.serving import Server
-from tests.support import eventually
+from tests.support import decide, decision, eventually
 
 POSTS, THEIR_POSTS = 100_000, 10_000
 KEYS, THEIR_KEYS = 60, 20
 PAUSE_MS = 600
 BURST = 300
 TEAM, TEAM_KEYS = 50, 200
+CHECKS = 100
 # Polls once a frame. A timeout set inside a frame's callback fires after that frame has been painted.
 STOPWATCH = """([keys, selector]) => {
   window.times = [];
@@ -84,15 +89,25 @@ def team(browser, server: Server, workspace: OpenWorkspace) -> None:
     before = eventually(scored, seconds=600)
     with crowd(server, TEAM - 1) as tally:
         times = ours(browser, server.url, 1, TEAM_KEYS)
-    median, slow = np.percentile(times, (50, 95))
+    answered = sum(row.checks.posts for row in reviewer_quality(workspace.posts(generated.DATASET)))
     rows = [
-        (f"Key to next post, of {len(times)} keys", f"median {median:.0f} ms, 95th percentile {slow:.0f} ms"),
+        (f"Key to next post, of {len(times)} keys", spread(times)),
         ("The others' decisions", f"{len(tally.decisions) / tally.seconds:.0f} a second"),
-        ("Storing one of them, 95th percentile", f"{1000 * np.percentile(tally.decisions, 95):.0f} ms"),
+        ("Storing one of them", spread(1000 * np.array(tally.decisions))),
+        ("Fetching their next cards, ahead of need", spread(1000 * np.array(tally.fetches))),
+        ("Groups decided with one key", f"{len(tally.groups):,}, of {sum(tally.groups):,} posts"),
+        ("Checks answered", f"{answered:,}"),
         ("Posts stored", f"{tally.posts / tally.seconds:.0f} a second"),
         ("Posts scored by the end", f"{scored() - before:,} of {tally.posts:,}"),
     ]
-    report.record("review_latency-team", (f"{TEAM} reviewers, with posts arriving", "Measured"), rows)
+    header = f"{TEAM} reviewers, with posts arriving", "Measured"
+    report.record("review_latency-team", header, rows, "--team")
+    print(report.table(header, rows))
+
+
+def spread(milliseconds) -> str:
+    median, slow = np.percentile(milliseconds, (50, 95))
+    return f"median {median:.0f} ms, 95th percentile {slow:.0f} ms"
 
 
 def burst(browser, url: str, home: Path) -> str:
@@ -147,15 +162,19 @@ def main() -> None:
         tempfile.TemporaryDirectory() as scratch,
         launched() as browser,
         OpenWorkspace(Path(scratch, "home")) as workspace,
-        Server(filled(workspace)) as server,
+        Server(with_raids_and_checks(workspace)) as server,
     ):
         team(browser, server, workspace)
     if not only_team:
         against_label_studio()
 
 
-def filled(workspace: OpenWorkspace) -> Path:
-    generated.fill(workspace, POSTS)
+def with_raids_and_checks(workspace: OpenWorkspace) -> Path:
+    generated.fill(workspace, POSTS, raids=True)
+    ruled = [f"p{POSTS - 1 - number}" for number in range(CHECKS)]
+    for number, post_id in enumerate(ruled):
+        decide(workspace, post_id, decision("Lead", number % 2, Action.ADJUDICATE), dataset=generated.DATASET)
+    mark_checks(workspace.posts(generated.DATASET), Person("Lead", Role.LEAD), ruled)
     return workspace.folder
 
 
@@ -163,7 +182,7 @@ def against_label_studio() -> None:
     with tempfile.TemporaryDirectory() as scratch, launched() as browser:
         times = {}
         with OpenWorkspace(Path(scratch, "home")) as workspace:
-            filled(workspace)
+            generated.fill(workspace, POSTS)
         with Server(workspace.folder) as server:
             times["hateviz, one reviewer"] = ours(browser, server.url, 1)
             times["hateviz, eight reviewers"] = ours(browser, server.url, 8)

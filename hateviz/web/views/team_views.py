@@ -88,7 +88,7 @@ def _checks(source: Posts) -> None:
         f"hate. A reviewer gets each once, so mark at least {RECENT // 2} clear ones of each label. "
         "Their answers change no label."
     )
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         place.link(
             "browse",
             "Choose among the adjudicated posts",
