@@ -54,7 +54,7 @@ def disguised(card: Card) -> Card:
     """A check's card as it was before anyone reviewed the post."""
     stored = card.stored
     post = replace(stored.post, label=stored.original_label, near_group=None)
-    return replace(card, stored=replace(stored, post=post))
+    return replace(card, stored=replace(stored, post=post, reviews=0))
 
 
 @dataclass
@@ -72,7 +72,7 @@ class Dealer:
     share: float
     peek: Callable[[], list[int]]
     served: dict[int, str]
-    _copy_keys: set[str] = field(default_factory=set)
+    _groups: set[int] = field(default_factory=set)
 
     def for_queue(self, places: int) -> list[int]:
         """The revision ids of the checks that take some of these places in the queue."""
@@ -91,13 +91,11 @@ class Dealer:
 
     def _pick(self, pool: list[Check], count: int, queue_name: str) -> list[int]:
         picked: list[int] = []
-        while len(picked) < count and (
-            pool := [each for each in pool if each.copy_key not in self._copy_keys]
-        ):
+        while len(picked) < count and (pool := [each for each in pool if _group(each) not in self._groups]):
             # Both labels come equally often, or never saying hate would pass where hate is rare.
             label = chance.choice(sorted({each.label for each in pool}))
             check = chance.choice([each for each in pool if each.label == label])
-            self._copy_keys.add(check.copy_key)
+            self._groups.add(_group(check))
             self.served[check.revision_id] = queue_name
             picked.append(check.revision_id)
         return picked
@@ -142,3 +140,7 @@ class Dealer:
             [each for each in unseen if each.revision_id in fitting],
             [each for each in unseen if each.revision_id not in fitting],
         )
+
+
+def _group(check: Check) -> int:
+    return check.group_id or check.revision_id

@@ -54,8 +54,13 @@ class ReviewerQuality:
 def reviewer_quality(source: Posts) -> list[ReviewerQuality]:
     """Those who stand out first, and then in order of name."""
     on_checks = _by_reviewer(standing_answers(source))
-    judged = (each for _, post_id, made in shared_histories(source) for each in _against_final(post_id, made))
-    on_finals = _by_reviewer(answer for _, answer in sorted(judged, key=lambda pair: pair[0].made_at))
+    # A group of near copies takes one key, so it counts as one post.
+    judged = {
+        (vote.reviewer, post.group_id or post.post_id): (vote.made_at, answer)
+        for post, made in shared_histories(source)
+        for vote, answer in _against_final(post.post_id, made)
+    }
+    on_finals = _by_reviewer(answer for _, answer in sorted(judged.values()))
     rows = [
         ReviewerQuality(
             name, Record.of(on_checks[name]), Record.of(on_finals[name]), concern(on_checks[name])

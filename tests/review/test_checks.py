@@ -2,7 +2,7 @@
 
 import random
 import secrets
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
 from sqlalchemy import func, select
@@ -135,6 +135,21 @@ def test_nobody_gets_a_check_twice_or_one_that_they_decided(any_workspace):
     put(any_workspace, [Post(f"p-new{n}", secrets.token_hex(12)) for n in range(30)])
     assert among(ana.take()) == among(Tab(any_workspace, "Lee").take()) == []
     assert among(Tab(any_workspace, "Ben").take())
+
+
+def test_a_raid_is_one_check_and_one_shared_post(any_workspace):
+    raid = [
+        Post(f"c{n}", f"they should all be driven out of our town tonight {n}", label=1) for n in range(6)
+    ]
+    others = [Post(f"p{n}", secrets.token_hex(12), label=1) for n in range(30)]
+    put(any_workspace, [replace(post, meta={"author": post.id}) for post in (*raid, *others)])
+    put_scores(any_workspace, {"p0": 0.5})
+    for post in raid:
+        decide(any_workspace, post.id, decision("Ben", 1), decision("Lee", 1, Action.ADJUDICATE))
+    assert mark_checks(any_workspace.posts("d"), LEE, PostFilter()) == 6
+    cards = Tab(any_workspace).finish()
+    assert len(among(cards)) == row(any_workspace, "Ben").final_labels.posts == 1
+    assert {(card["group"], card["by"]["is_hate"]) for card in cards} == {(None, False)}
 
 
 def test_a_reload_brings_the_same_cards_back(workspace):

@@ -13,13 +13,13 @@ from hateviz.database.engine import Database, upsert
 from hateviz.database.posts.datasets import Dataset
 from hateviz.database.posts.matching import matching, without_idle_models
 from hateviz.database.posts.reading import Posts
-from hateviz.database.tables.posts import posts, revisions
+from hateviz.database.tables.posts import near_copies, posts, revisions
 from hateviz.database.tables.queues import complaints
 from hateviz.database.tables.review import check_answers, checks, decisions, leases, served_checks
 from hateviz.review.store.eligibility import alive
 from hateviz.review.store.queues import AUDIT, Queue
 
-_answers, _twin = check_answers.c, revisions.alias("twin")
+_answers, _twin, _near = check_answers.c, revisions.alias("twin"), near_copies.alias("near")
 # A check counts while the revision that was marked is the post's current one, and a ruling stands on it.
 _CURRENT = (
     select()
@@ -39,8 +39,21 @@ _UNSEEN = _CURRENT.where(
         )
     ),
 )
+# Near copies count as one check.
+_UNSEEN = _UNSEEN.outerjoin(near_copies, near_copies.c.revision_id == checks.c.revision_id).where(
+    *(
+        func.coalesce(near_copies.c.group_id, 0).not_in(
+            select(_near.c.group_id).where(
+                _near.c.revision_id.in_(
+                    select(met.c.revision_id).where(met.c.reviewer == bindparam("who"), *ours)
+                )
+            )
+        )
+        for met, ours in ((check_answers, [_answers.dataset_id == bindparam("dataset")]), (leases, []))
+    )
+)
 _NEXT = (
-    _UNSEEN.add_columns(*posts.c["revision_id", "id", "label", "original_label"], revisions.c.copy_key)
+    _UNSEEN.add_columns(*posts.c["revision_id", "id", "label", "original_label"], near_copies.c.group_id)
     .where(posts.c.label == bindparam("label"))
     .limit(bindparam("most"))
 )
@@ -83,7 +96,7 @@ class Check(NamedTuple):
     row_id: int
     label: int
     original_label: int | None
-    copy_key: str
+    group_id: int | None
 
 
 class Answer(NamedTuple):

@@ -10,6 +10,7 @@ from sqlalchemy import (
     FromClause,
     Integer,
     and_,
+    bindparam,
     case,
     exists,
     func,
@@ -22,6 +23,7 @@ from sqlalchemy import (
 from hateviz.audit.store import counts_for_audit
 from hateviz.core.complaints import UNANSWERED
 from hateviz.core.posts import Action
+from hateviz.database.columns import Moment, now
 from hateviz.database.decisions import published_by_now, stands
 from hateviz.database.posts.datasets import Dataset
 from hateviz.database.tables.audit import audit_posts
@@ -57,6 +59,7 @@ class _Rules(NamedTuple):
     name: str
     finish: Finish
     made_at: datetime | None
+    overlap: tuple[int, float] | None
 
 
 def alive(dataset: Dataset) -> Condition:
@@ -70,19 +73,12 @@ def alive(dataset: Dataset) -> Condition:
 
 def wanted(queue: Queue, requester: Requester) -> Condition:
     """The queue needs another decision on the post, and this reviewer has not made theirs."""
-    rules = _rules(queue)
-    return and_(_unsettled(rules), ~_dealt_with(queue, requester), _votes(rules) < _needed(queue))
+    return _is_open(_rules(queue), requester, leased_too=False)
 
 
-def available(queue: Queue, requester: Requester, moment: datetime) -> Condition:
-    """`wanted`, counting the votes that other reviewers' leases promise."""
-    others = select(func.count()).where(_live_lease(moment), leases.c.reviewer != requester.reviewer)
-    return and_(
-        _unsettled(_rules(queue)),
-        ~_dealt_with(queue, requester),
-        _votes(_rules(queue)) + others.correlate(posts).scalar_subquery() < _needed(queue),
-        ~in_other_tab(requester, moment),
-    )
+def available(queue: Queue, requester: Requester) -> Condition:
+    """`wanted`, counting the votes that other reviewers' leases promise when the statement runs."""
+    return _is_open(_rules(queue), requester, leased_too=True)
 
 
 @lru_cache
@@ -96,22 +92,34 @@ def awaits_a_reviewer(rows: FromClause) -> Condition:
     return and_(rows.c.status.in_(UNANSWERED), or_(rows.c.status == "open", ~with_a_lead))
 
 
-def passes(queue: Queue) -> list[str]:
+def passes(finish: Finish) -> list[str]:
     """The actions that only put a post off. A dispute that a lead is unsure of still needs a ruling."""
-    return [Action.SKIP.value] + ([Action.UNSURE.value] if queue.finish == "ruling" else [])
+    return [Action.SKIP.value] + ([Action.UNSURE.value] if finish == "ruling" else [])
 
 
-def in_other_tab(requester: Requester, moment: datetime) -> Condition:
+def in_other_tab(requester: Requester) -> Condition:
     mine = leases.c.reviewer == requester.reviewer, leases.c.tab != requester.tab
-    return exists().where(_live_lease(moment + LEASE - SILENCE), *mine).correlate(posts)
+    return exists().where(_lease_outlasts(LEASE - SILENCE), *mine).correlate(posts)
 
 
-def _live_lease(moment: datetime) -> Condition:
+def _lease_outlasts(span: timedelta) -> Condition:
+    moment = bindparam(None, callable_=lambda: now() + span, type_=Moment)
     return and_(leases.c.revision_id == posts.c.revision_id, leases.c.expires_at > moment)
 
 
 def _rules(queue: Queue) -> _Rules:
-    return _Rules(queue.dataset.id, queue.name, queue.finish, queue.made_at)
+    overlap = (queue.reviews, queue.share) if queue.overlaps else None
+    return _Rules(queue.dataset.id, queue.name, queue.finish, queue.made_at, overlap)
+
+
+@lru_cache(1024)
+def _is_open(queue: _Rules, requester: Requester, *, leased_too: bool) -> Condition:
+    undecided = and_(_unsettled(queue), ~_dealt_with(queue, requester))
+    if not leased_too:
+        return undecided & (_votes(queue) < _needed(queue))
+    others = select(func.count()).where(_lease_outlasts(timedelta()), leases.c.reviewer != requester.reviewer)
+    promised = _votes(queue) + others.correlate(posts).scalar_subquery()
+    return and_(undecided, promised < _needed(queue), ~in_other_tab(requester))
 
 
 @lru_cache
@@ -127,16 +135,16 @@ def _unsettled(queue: _Rules) -> Condition:
     return and_(~posts.c.adjudicated, ~posts.c.escalated)
 
 
-def _dealt_with(queue: Queue, requester: Requester) -> Condition:
+def _dealt_with(queue: _Rules, requester: Requester) -> Condition:
     # Whoever passed a post to a lead is done with it, also as a post of the audit sample.
-    in_force = _in_force(_rules(queue), or_escalated=queue.finish == "blind")
+    in_force = _in_force(queue, or_escalated=queue.finish == "blind")
     conditions = [in_force, _made.c.reviewer == requester.reviewer]
     if queue.finish == "ruling":
         # A ruling takes the post out by itself, and a later vote or escalation must bring it back.
         conditions.append(_made.c.action != Action.ADJUDICATE.value)
     if requester.skips_since:
         conditions.append(
-            or_(_made.c.action.not_in(passes(queue)), _made.c.received_at > requester.skips_since)
+            or_(_made.c.action.not_in(passes(queue.finish)), _made.c.received_at > requester.skips_since)
         )
     return exists().where(*conditions).correlate(posts)
 
@@ -159,15 +167,16 @@ def _votes(queue: _Rules) -> ColumnElement[Any]:
     return case((posts.c.reviews == 0, 0), else_=voters.correlate(posts).scalar_subquery())
 
 
-def _needed(queue: Queue) -> ColumnElement[Any]:
-    if not queue.overlaps:
+def _needed(queue: _Rules) -> ColumnElement[Any]:
+    if not queue.overlap:
         return literal(1, Integer)
-    return case((in_share(queue), queue.reviews), else_=1)
+    reviews, share = queue.overlap
+    return case((in_share(share), reviews), else_=1)
 
 
-def in_share(queue: Queue) -> Condition:
+def in_share(share: float) -> Condition:
     """Multiples of the golden ratio spread evenly, and a larger share keeps every post of a smaller one."""
-    return posts.c.position * _SPREAD % _RANGE < int(queue.share * _RANGE)
+    return posts.c.position * _SPREAD % _RANGE < int(share * _RANGE)
 
 
 @lru_cache

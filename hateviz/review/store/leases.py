@@ -39,12 +39,11 @@ def lease(
 
     `audit` is the queue that is mixed into this one. `checks` names the queue of each post that is one.
     """
-    moment = now()
-    free = available(queue, requester, moment)
+    free = available(queue, requester)
     if audit:
-        free |= in_audit_sample() & available(audit, requester, moment)
+        free |= in_audit_sample() & available(audit, requester)
     if checks:
-        free |= posts.c.revision_id.in_(checks) & ~in_other_tab(requester, moment)
+        free |= posts.c.revision_id.in_(checks) & ~in_other_tab(requester)
     query = select(posts.c.revision_id, posts.c.id).where(
         posts.c.revision_id.in_(revision_ids), alive(queue.dataset), free
     )
@@ -53,7 +52,7 @@ def lease(
         # One statement sees decisions and leases at one instant, and a decision ends its lease as it commits.
         granted = {revision_id: row_id for revision_id, row_id in connection.execute(query)}
         whose = {"who": requester.reviewer, "tab": requester.tab}
-        connection.execute(_REPLACE, whose | {"revisions": list(granted), "now": moment})
+        connection.execute(_REPLACE, whose | {"revisions": list(granted), "now": now()})
         _grant(connection, requester, granted)
         note_served(connection, requester.reviewer, granted, checks)
     return granted
@@ -62,14 +61,12 @@ def lease(
 def lease_too(db: Database, queue: Queue, requester: Requester, revision_ids: Collection[int]) -> set[int]:
     """Add those of these posts that are available to the tab's leases, and return them."""
     query = select(posts.c.revision_id).where(
-        posts.c.revision_id.in_(revision_ids), alive(queue.dataset), available(queue, requester, now())
+        posts.c.revision_id.in_(revision_ids), alive(queue.dataset), available(queue, requester)
     )
     with db.write() as connection:
         _take_turn(connection)
         granted = set(connection.scalars(query))
-        connection.execute(
-            delete(leases).where(leases.c.reviewer == requester.reviewer, leases.c.revision_id.in_(granted))
-        )
+        connection.execute(_RELEASE, {"who": requester.reviewer, "revisions": list(granted)})
         _grant(connection, requester, granted)
     return granted
 

@@ -67,7 +67,7 @@ def find_next(
     The place only saves passing over finished posts again. Posts before it may have come free since.
     In an order by score, revisions `newer_than` one are found wherever they sort.
     """
-    free = available(queue, requester, now()) & posts.c.revision_id.not_in(besides)
+    free = available(queue, requester) & posts.c.revision_id.not_in(besides)
     placed: list[tuple[float, int]] = []
     with db.read() as connection:
         begun = _begun(connection, queue, free, size)
@@ -94,23 +94,22 @@ def last_position(db: Database, queue: Queue) -> int:
 
 def ending(db: Database, queue: Queue, requester: Requester) -> Ending:
     """What became of the posts that a queue has left: held by others, in another tab, or skipped."""
-    moment = now()
     leased = posts.c.revision_id.in_(select(leases.c.revision_id).where(leases.c.tab != requester.tab))
     skips = select(decisions.c.revision_id).where(
         decisions.c.dataset_id == queue.dataset.id,
         decisions.c.reviewer == requester.reviewer,
-        decisions.c.action.in_(passes(queue)),
+        decisions.c.action.in_(passes(queue.finish)),
     )
-    forgiven = Requester(requester.reviewer, requester.tab, skips_since=moment)
+    forgiven = Requester(requester.reviewer, requester.tab, skips_since=now())
     with db.read() as connection:
         members = _among_few(_members(connection, queue), queue)
-        waiting = members.where(leased, wanted(queue, requester), ~available(queue, requester, moment))
-        in_other_tabs = connection.execute(waiting.where(in_other_tab(requester, moment))).scalar_one()
+        waiting = members.where(leased, wanted(queue, requester), ~available(queue, requester))
+        in_other_tabs = connection.execute(waiting.where(in_other_tab(requester))).scalar_one()
         skipped = members.where(
             posts.c.revision_id.in_(skips), ~wanted(queue, requester), wanted(queue, forgiven)
         )
         return Ending(
-            held=connection.execute(waiting).scalar_one() - in_other_tabs,
+            held=max(0, connection.execute(waiting).scalar_one() - in_other_tabs),
             in_other_tabs=in_other_tabs,
             skipped=connection.execute(skipped).scalar_one(),
         )
@@ -280,4 +279,4 @@ def _is_begun(queue: Queue) -> Condition:
     voted = select(decisions.c.revision_id).where(
         decisions.c.dataset_id == queue.dataset.id, decisions.c.queue == queue.name
     )
-    return and_(posts.c.revision_id.in_(voted), posts.c.reviews > 0, in_share(queue))
+    return and_(posts.c.revision_id.in_(voted), posts.c.reviews > 0, in_share(queue.share))

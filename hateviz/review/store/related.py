@@ -6,7 +6,7 @@ from sqlalchemy import Select, bindparam, exists, func, or_, select, tuple_
 
 from hateviz.core.complaints import UNANSWERED
 from hateviz.core.context import author_key, thread_key
-from hateviz.database.columns import listed, now
+from hateviz.database.columns import listed
 from hateviz.database.engine import Database
 from hateviz.database.posts.reading import Posts, StoredPost
 from hateviz.database.tables.posts import near_copies, posts
@@ -79,7 +79,7 @@ def open_copies(
             alive(queue.dataset),
             ~in_audit_sample(),
             ~_APPEALED,
-            available(queue, requester, now()),
+            available(queue, requester),
         )
         return {at: row for at, row in connection.execute(query.order_by(posts.c.revision_id).limit(most))}
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Column, Select, bindparam, exists, func, insert, select, union_all
 
@@ -22,6 +22,17 @@ from hateviz.database.tables.posts import datasets, near_copies, posts, revision
 from hateviz.database.tables.review import check_answers, decisions, desk_settings, guidelines, spellings
 from hateviz.review.store.eligibility import alive, in_audit_sample
 
+_REVISIONS = (
+    select(
+        *revisions.c["id", "post_id", "number", "content_key"],
+        near_copies.c.group_id,
+        revisions.c.copy_key.is_(None),
+    )
+    .outerjoin_from(revisions, near_copies)
+    .where(revisions.c.dataset_id == bindparam("dataset"), revisions.c.import_id <= bindparam("head"))
+    .where(revisions.c.post_id.in_(bindparam("ids", expanding=True)))
+    .order_by(revisions.c.number)
+)
 _AUTHORS = union_all(
     *(
         select(*table.c["id", "reviewer", "revision_id"]).where(
@@ -50,6 +61,14 @@ class Revision:
     content_key: str
     near_group: int | None
     erased: bool
+
+
+class Reviewed(NamedTuple):
+    """`group_id` is set for a post with near copies."""
+
+    revision_id: int
+    post_id: str
+    group_id: int | None
 
 
 def guideline_versions(source: Posts, *, most: int | None = None) -> list[Guidelines]:
@@ -90,18 +109,9 @@ def set_desk_settings(db: Database, dataset: Dataset, settings: dict[str, Any]) 
 
 def revisions_of(db: Database, dataset: Dataset, post_ids: Collection[str]) -> list[Revision]:
     """Every published revision of these posts, oldest first."""
-    query = select(
-        *revisions.c["id", "post_id", "number", "content_key"],
-        near_copies.c.group_id,
-        revisions.c.copy_key.is_(None),
-    )
-    query = query.outerjoin_from(revisions, near_copies).where(
-        revisions.c.dataset_id == dataset.id,
-        revisions.c.post_id.in_(post_ids),
-        revisions.c.import_id <= dataset.head,
-    )
+    asked = {"dataset": dataset.id, "head": dataset.head, "ids": list(post_ids)}
     with db.read() as connection:
-        rows: Iterable[Sequence[Any]] = connection.execute(query.order_by(revisions.c.number))
+        rows: Iterable[Sequence[Any]] = connection.execute(_REVISIONS, asked)
         return [Revision(*row) for row in rows]
 
 
@@ -146,25 +156,25 @@ def active_reviewers(source: Posts) -> set[str]:
         return set(connection.scalars(select(spellings.c.name).where(made)))
 
 
-def shared_histories(source: Posts) -> Iterator[tuple[int, str, list[Decision]]]:
-    """The revision id, the id and the decisions of each post that several people have reviewed."""
+def shared_histories(source: Posts) -> Iterator[tuple[Reviewed, list[Decision]]]:
+    """Each post that several people have reviewed, with its decisions."""
     dataset = source.dataset
     query = (
-        select(decisions, revisions.c.post_id)
-        .join_from(decisions, revisions)
+        select(decisions, revisions.c.post_id, near_copies.c.group_id)
+        .select_from(decisions.join(revisions).outerjoin(near_copies))
         .join(posts, posts.c.revision_id == decisions.c.revision_id)
         .where(decisions.c.dataset_id == dataset.id, published(dataset), alive(dataset), posts.c.reviews > 1)
         .order_by(decisions.c.revision_id, decisions.c.sequence)
     )
     with source.db.read() as connection:
-        for post, rows in groupby(connection.execute(query), attrgetter("revision_id", "post_id")):
-            yield *post, [to_decision(row) for row in rows]
+        for post, rows in groupby(connection.execute(query), attrgetter(*Reviewed._fields)):
+            yield Reviewed(*post), [to_decision(row) for row in rows]
 
 
 def shared_votes(source: Posts) -> Iterator[tuple[int, Decision]]:
     """The standing votes on those posts, with their revision ids."""
-    for revision_id, _, made in shared_histories(source):
-        yield from ((revision_id, vote) for vote in standing_votes(made))
+    for post, made in shared_histories(source):
+        yield from ((post.revision_id, vote) for vote in standing_votes(made))
 
 
 def activity(db: Database, dataset: Dataset, since: datetime) -> list[tuple[str, str, int | None, datetime]]:
