@@ -97,6 +97,9 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
     host, port = st.get_option("server.address") or "localhost", st.get_option("server.port")
     print(f"hateviz is at http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)
     print(f"Its workspace is {workspace().folder}. Ctrl+C stops it.", flush=True)
+    # A request gives up the GIL at every call to the database. While a page is computed, it would wait the
+    # default 5 ms each time to get it back.
+    sys.setswitchinterval(0.0005)
     use_inference_process()
     arrival_scorer.start(workspace())
     arrival_watcher.start(workspace())
