@@ -41,8 +41,8 @@ def posts(count: int, photos: Sequence[Photo] = (), words: Sequence[str] = WORDS
 
 
 def raid_text(number: int) -> str | None:
-    """Every twentieth post belongs to a raid of twenty, which differ by a suffix."""
-    words = random.Random(number // 400).choices(WORDS, k=15)
+    """Every twentieth post belongs to one of 200 raids, whose posts differ by a suffix."""
+    words = random.Random(number % 4000).choices(WORDS, k=15)
     return None if number % 20 else f"{' '.join(words)} {number}"
 
 
