@@ -8,7 +8,18 @@ from functools import cache, lru_cache, partial
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Row, bindparam, exists, or_, select, update
+from sqlalchemy import (
+    BindParameter,
+    ColumnElement,
+    Connection,
+    FromClause,
+    Row,
+    bindparam,
+    exists,
+    or_,
+    select,
+    update,
+)
 
 from hateviz.core.complaints import UNANSWERED, status_of
 from hateviz.core.errors import NotFoundError
@@ -29,7 +40,7 @@ _BATCH = 500
 _DECISION_FIELDS = [field.name for field in fields(Decision)]
 _VERDICT_FIELDS = [field.name for field in fields(Verdict)]
 # These run under the write lock for every decision, so they are built once.
-_WANTED = bindparam("revisions", expanding=True)
+_WANTED: BindParameter[Any] = bindparam("revisions", expanding=True)
 _LOCK = (
     select(*revisions.c["id", "dataset_id"])
     .where(revisions.c.id.in_(_WANTED))
