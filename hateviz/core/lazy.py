@@ -23,6 +23,8 @@ __all__ = [
     "mpl",
     "np",
     "npt",
+    "onnx",
+    "onnxruntime",
     "pa",
     "pd",
     "pillow_heif",
@@ -67,6 +69,8 @@ if TYPE_CHECKING:
     import matplotlib as mpl
     import numpy as np
     import numpy.typing as npt
+    import onnx
+    import onnxruntime
     import pandas as pd
     import PIL
     import pillow_heif
@@ -101,6 +105,8 @@ else:
     mpl = LazyModule("matplotlib")
     np = LazyModule("numpy")
     npt = LazyModule("numpy.typing")
+    onnx = LazyModule("onnx")
+    onnxruntime = LazyModule("onnxruntime")
     pa = LazyModule("pyarrow")
     pd = LazyModule("pandas")
     PIL = LazyModule("PIL")

@@ -11,7 +11,6 @@ from torch import nn
 
 from hateviz.core.errors import BadInputError
 from hateviz.core.lazy import transformers
-from hateviz.ml.encoders.onednn import pack
 
 
 def load(class_name: str, folder: Path) -> Any:
@@ -43,8 +42,6 @@ def load(class_name: str, folder: Path) -> Any:
 
 def place(model: nn.Module, device: str, dtype: torch.dtype) -> None:
     """Only the matrix products take `dtype`. Residual sums and normalisation keep float32's accuracy."""
-    if device == "cpu":
-        pack(model, dtype)
     for module in model.modules():
         if isinstance(module, nn.Linear | nn.Conv2d):
             module.to(dtype)

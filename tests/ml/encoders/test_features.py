@@ -9,6 +9,8 @@ from PIL import Image
 
 from hateviz.core.errors import BadInputError, BadPhotoError, CancelledError, NotFoundError
 from hateviz.core.photos import open_photo
+from hateviz.ml.encoders import pretrained
+from hateviz.ml.encoders.download import fetch
 from hateviz.ml.encoders.features import image_features, photo_features, sentence_features, word_features
 from hateviz.ml.encoders.photo.encoder import PhotoEncoder
 from hateviz.ml.encoders.registry import ENCODERS, find
@@ -55,6 +57,16 @@ def test_a_feature_has_its_width_and_does_not_depend_on_its_batch(name, noise_ph
     assert not np.array_equal(together[0], together[2])
     assert cosines(together, alone).min() > 0.9999
     assert encode(name, []).shape == (0, find(name).width)
+
+
+def test_resnet_gives_the_same_features_under_onnx_runtime_as_in_transformers(noise_photos):
+    record = find("resnet-50")
+    folder = fetch(record)
+    encoder, plain = PhotoEncoder(record, folder, "cpu", torch.float32), pretrained.load("AutoModel", folder)
+    pixels = [encoder.read(photo.path) for photo in noise_photos(2)]
+    scaled = (torch.from_numpy(np.stack(pixels)).permute(0, 3, 1, 2) - encoder._mean) / encoder._deviation
+    expected = plain(scaled).pooler_output.flatten(1)
+    np.testing.assert_allclose(encoder.encode(pixels), expected, rtol=2e-3, atol=1e-3)
 
 
 def test_each_word_has_a_row_and_the_end_of_a_long_text_counts():

@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from PIL import Image
 from torch import nn
-from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from hateviz.core.photos import open_photo
 from hateviz.ml.encoders import pretrained
 from hateviz.ml.encoders.devices import ShrinkingBatches, send
 from hateviz.ml.encoders.local import read_json
+from hateviz.ml.encoders.photo.resnet import OnnxResNet, fold_batch_norms
 from hateviz.ml.encoders.record import Encoder, Family
 
 Pixels = NDArray[np.uint8]
@@ -36,7 +35,9 @@ class PhotoEncoder:
         siglip = record.family is Family.SIGLIP_PHOTO
         self._model = pretrained.load("SiglipVisionModel" if siglip else "AutoModel", folder)
         if record.family is Family.RESNET:
-            _fold_batch_norms(self._model)
+            fold_batch_norms(self._model)
+            if (device, dtype) == ("cpu", torch.float32):
+                self._model = OnnxResNet(self._model)
         if siglip:
             # The pooling head works on one row a photo, where bfloat16's rounding depends on the batch.
             tower = getattr(self._model, "vision_model", self._model)
@@ -58,8 +59,8 @@ class PhotoEncoder:
         with pretrained.running(self._device, self._dtype):
             # Bytes travel to the device, and height x width x channel is already the channels-last layout.
             pixels = send(torch.from_numpy(np.stack(photos)), self._device).permute(0, 3, 1, 2)
-            output = self._model(pixel_values=(pixels - self._mean) / self._deviation)
-        return list(self._pool(output.last_hidden_state.float()).half().cpu().numpy())
+            states = self._model((pixels - self._mean) / self._deviation)[0]
+        return list(self._pool(states.float()).half().cpu().numpy())
 
     @torch.inference_mode()
     def _pool(self, states: torch.Tensor) -> torch.Tensor:
@@ -70,11 +71,3 @@ class PhotoEncoder:
         if self._family is Family.RESNET:
             return states.mean((2, 3))
         return torch.cat([states[:, 0], states[:, 1:].mean(1)], dim=1)
-
-
-def _fold_batch_norms(model: Any) -> None:
-    """A frozen batch norm is a scale and a shift, which the convolution before it can apply."""
-    for layer in list(model.modules()):
-        if isinstance(getattr(layer, "normalization", None), nn.BatchNorm2d):
-            layer.convolution = fuse_conv_bn_eval(layer.convolution, layer.normalization)
-            layer.normalization = nn.Identity()

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,14 +20,19 @@ from hateviz.core.progress import Progress, silent
 from hateviz.core.settings import settings
 from hateviz.ml.encoders import cache as store
 from hateviz.ml.encoders.photo.blocks import Lettering, Line, arrange
+from hateviz.ml.encoders.photo.onnx_session import session
+from hateviz.ml.encoders.photo.spotter import may_have_text
 
 _LONGEST_SIDE, _SHORTEST_SIDE = 1600, 16
 # RapidOCR pads each line to 320 pixels, and a line's cost grows with its width.
 _NARROW_LINES = (("Rec.rec_img_shape", (3, 48, 96)),)
+# The detector takes some hundred megabytes for each large photo.
+_MOST_THREADS = 8
+_STAGE = "Reading the lettering in photos"
 # Another script's recogniser is tried on lines that are read with less confidence than this.
 _SURE = 0.97
 _ARABIC, _LEFT_TO_RIGHT = regex.compile(r"\p{Arabic}"), regex.compile(r"[\p{Latin}\d]+")
-_lock = threading.Lock()
+_loading = threading.Lock()
 
 
 def read_lettering(
@@ -35,7 +42,7 @@ def read_lettering(
     if version == 1:
         texts = _cached("lettering|rapidocr|1", _plain_text, photos, progress, cache)
         return [Lettering((" ".join(text.split()),) if text.strip() else ()) for text in texts]
-    found = _cached(_space(), lambda image: json.dumps(_lines(image)), photos, progress, cache)
+    found = _cached(_space(), _lines_as_json, photos, progress, cache)
     return [_arranged(lines) for lines in found]
 
 
@@ -60,24 +67,44 @@ def _cached(
     keys = [store.photo_key(photo.digest) for photo in photos]
     found = store.get(space, keys)
     missing = {key: photo for key, photo in zip(keys, photos, strict=True) if key not in found}
-    for done, (key, photo) in enumerate(missing.items()):
-        progress("Reading the lettering in photos", done, len(missing))
+
+    def read_file(photo: Photo) -> bytes:
         image = open_photo(photo.path, at_least=_LONGEST_SIDE // 2)
         image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-        with _lock:
-            found[key] = read(image).encode() if min(image.size) >= _SHORTEST_SIDE else b""
-        if keep:
-            store.put(space, {key: found[key]})
+        return read(image).encode() if min(image.size) >= _SHORTEST_SIDE else b""
+
+    if missing:
+        progress(_STAGE, 0, len(missing))
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+        try:
+            readings = zip(missing, pool.map(read_file, missing.values()), strict=True)
+            for done, (key, reading) in enumerate(readings, start=1):
+                found[key] = reading
+                if keep:
+                    store.put(space, {key: reading})
+                progress(_STAGE, done, len(missing))
+        finally:
+            pool.shutdown(cancel_futures=True)
     return [found[key].decode() for key in keys]
+
+
+def _lines_as_json(image: Image.Image) -> str:
+    return json.dumps(read_lines(image) if may_have_text(image, has_letters) else [])
+
+
+def has_letters(part: Image.Image) -> bool:
+    """The detector takes many a shape for one character."""
+    return any(len(line.text) > 1 or line.length > 2 for line in read_lines(part))
 
 
 def _plain_text(image: Image.Image) -> str:
     return "\n".join(_engine()(image).txts or ())
 
 
-def _lines(image: Image.Image) -> list[Line]:
+def read_lines(image: Image.Image) -> list[Line]:
     """RapidOCR's steps are run one by one, since as a whole it drops the lines that it cannot read."""
-    engine = _engine(*_NARROW_LINES)
+    with _loading:
+        engine = _fast_engine()
     pixels = engine.load_img(image)
     # The detector misses text that touches the edges of a narrow strip.
     margin = max(0, max(image.size) // 8 - min(image.size)) // 2
@@ -121,6 +148,16 @@ def _ink(crop: npt.NDArray[np.uint8]) -> list[int]:
     pixels = crop.reshape(-1, 3).astype(np.int16)
     apart = np.abs(pixels - np.median(pixels, 0)).sum(1)
     return [int(channel) for channel in np.median(pixels[apart >= np.quantile(apart, 0.97)], 0)]
+
+
+@cache
+def _fast_engine() -> Any:
+    """RapidOCR has no setting that stops its sessions from spinning, so it gets ours."""
+    engine = _engine(*_NARROW_LINES)
+    for step in (engine._load_det_model(), engine._load_cls_model(), engine._load_rec_model()):
+        file = Path(step.session.session._model_path)
+        step.session.session = session(file, gpu=settings().device != "cpu")
+    return engine
 
 
 @cache
