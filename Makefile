@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
+# uv installs several times faster than pip. It does not read pip's settings, so pip goes on where uv fails.
+UV := UV_SYSTEM_CERTS=1 $(BIN)/uv pip install --quiet --python $(BIN)/python $(addprefix --find-links=,$(PIP_FIND_LINKS))
 # On Linux, pip's torch brings gigabytes of CUDA libraries, so uv picks the build that suits this machine.
 # uv goes by the driver alone, but only the build for CUDA 12.6 runs on cards below compute capability 7.5.
 OLD_GPU = $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -E '^([56]\.|7\.0)')
@@ -39,12 +41,12 @@ $(VENV)/.app: requirements.txt pyproject.toml
 	@case "$$(uname -sm) $$(sw_vers -productVersion 2>/dev/null)" in "Darwin x86_64"* | "Darwin arm64 1"[123].*) \
 		echo "On a Mac, torch needs Apple silicon, without Rosetta, and macOS 14 or later." >&2; exit 1;; esac
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(PIP) --no-index --no-deps $(TORCH) 2>/dev/null \
-		|| { $(PIP) uv && $(BIN)/uv pip install --python $(BIN)/python --torch-backend $(TORCH_BACKEND) $(TORCH); } \
-		|| echo "That build of torch could not be fetched, so pip takes its usual one."
-	$(PIP) -r requirements.txt -e .
+	$(PIP) uv
+	$(UV) --no-index --no-deps $(TORCH) 2>/dev/null || $(UV) --torch-backend $(TORCH_BACKEND) $(TORCH) \
+		|| echo "That build of torch could not be fetched, so the usual one is installed."
+	$(UV) -r requirements.txt -e . || $(PIP) -r requirements.txt -e .
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.app
-	$(PIP) -r requirements.txt -e '.[dev,postgres,ray]'
+	$(UV) -r requirements.txt -e '.[dev,postgres,ray]' || $(PIP) -r requirements.txt -e '.[dev,postgres,ray]'
 	touch $@
