@@ -27,7 +27,7 @@ _ACROSS, _DOWN, _MOST_LOOKS = 4, 2, 4
 
 
 def may_have_text(image: Image.Image, second_look: Callable[[Image.Image], bool]) -> bool:
-    """`second_look` says whether a small part of the photo has text. It is asked where the net is in doubt."""
+    """`second_look` says whether a small part of the photo has text. It settles what the net doubts."""
     copies = [ImageOps.autocontrast(image, preserve_tone=True)]
     while min(copies[-1].size) >= _STEP * CELL:
         copies.append(copies[-1].reduce(_STEP))

@@ -1,11 +1,8 @@
-import io
-
 import pytest
 from PIL import Image, ImageDraw
 
 from benchmarks.screenshots import font
 from hateviz.core.photos import photo_at
-from hateviz.datasets.demo.pictures import draw
 from hateviz.ml.encoders.photo import ocr
 from hateviz.ml.encoders.photo.spotter import may_have_text
 
@@ -34,7 +31,7 @@ def test_only_photos_with_text_are_read_whole_and_each_keeps_its_place(tmp_path,
     monkeypatch.setattr(ocr, "read_lines", lambda image: sizes.append(image.size) or read_lines(image))
     texts = ["", "first line", "", "second line"]
     for number, text in enumerate(texts):
-        image = Image.open(io.BytesIO(draw("house", number))).convert("RGB").resize((500 + number, 400))
+        image = Image.linear_gradient("L").rotate(180).convert("RGB").resize((500 + number, 400))
         ImageDraw.Draw(image).text((20, 20), text, "black", font(30))
         image.save(tmp_path / f"{number}.png")
         photos.append(photo_at(tmp_path / f"{number}.png"))
