@@ -127,7 +127,7 @@ def weigh_evidence(evidence: Sequence[tuple[WeightedLabels, Floats, Floats]]) ->
     if abs(change) > half and math.copysign(1, change) * other >= -other_error:
         outcome = "better" if change > 0 else "worse"
     seeds_error, seeds_freedom = seed_error(0.0, *by_seed)
-    needs_seeds = seeds_error * _bar(Z_ONCE, seeds_freedom) > abs(change)
+    needs_seeds = seeds_error * _bar(Z_ONCE, seeds_freedom) > max(abs(change), NEGLIGIBLE)
     # Just enough would decide only half the time, so it asks for a third more.
     enough = information * (Z_REPEATED * error / max(abs(change), NEGLIGIBLE)) ** 2 * 4 / 3
     interval = Estimate(change, max(-1.0, change - half), min(1.0, change + half))

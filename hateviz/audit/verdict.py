@@ -78,7 +78,7 @@ def judge(source: Posts, old: ModelOrGroup, new: ModelOrGroup, fair: Sequence[He
         return Judgement("undecided", reason, change, evidence)
     if found and found.needs_seeds:
         reason = f"{opening}: {_measured(found, evidence)}, which the luck of the seeds could explain."
-        return Judgement("undecided", f"{reason} More seeds would narrow that.", change, evidence)
+        return Judgement("undecided", f"{reason} More labels alone would not decide.", change, evidence)
 
     reviewed = source.count(PostFilter(reviewed=True))
     used = max(reviewed, *(count_learned(source.db, source.dataset, model) for model in models))

@@ -50,6 +50,14 @@ def download(page, key):
     return started.value
 
 
+def test_swaps_run_as_a_job(page, url):
+    visit(page, f"{url}/analyse?dataset=d&model=tiny&view=swaps&swap=photo")
+    press(page, "Test the swaps")
+    expect(page.get_by_text("The worst pairs")).to_be_visible()
+    settle(page)
+    assert errors_on(page) == []
+
+
 def test_three_models_fit_a_narrow_window_and_downloads_are_what_it_shows(page, url):
     page.set_viewport_size({"width": 1024, "height": 2400})
     shown = f"dataset=d&model=tiny&beside={'%0A'.join(MODELS[1:])}&threshold=0.77"
