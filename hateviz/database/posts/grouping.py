@@ -11,6 +11,7 @@ from hateviz.core.near.grouping import Candidate, Grouper
 from hateviz.core.near.photos import look_of
 from hateviz.database.columns import listed
 from hateviz.database.engine import Database, insert_many, upsert
+from hateviz.database.posts.datasets import Dataset
 from hateviz.database.posts.photo_files import PhotoFiles
 from hateviz.database.settings import get_setting, set_setting
 from hateviz.database.tables.posts import ALIVE, near_copies, near_keys, posts, revisions
@@ -21,16 +22,18 @@ _UNGROUPED = "ungrouped"
 _CONTENT = select(*revisions.c["id", "dataset_id", "text", "photo"]).where(revisions.c.copy_key.is_not(None))
 
 
-def last_revision(db: Database) -> int:
+def first_revision(db: Database, dataset: Dataset, import_id: int, post_ids: Collection[str]) -> int | None:
+    """The first that an import has written for these posts."""
+    its = select(revisions.c.id).filter_by(dataset_id=dataset.id, import_id=import_id)
     with db.read() as connection:
-        return connection.scalar(select(func.max(revisions.c.id))) or 0
+        return min(connection.scalars(its.where(revisions.c.post_id.in_(post_ids))), default=None)
 
 
-def group_import(db: Database, photos: PhotoFiles, import_id: int, after: int) -> int:
-    """Group the import's revisions `after` one, and return the last."""
-    while last := _group_batch(db, photos, (revisions.c.id > after) & (revisions.c.import_id == import_id)):
-        after = last
-    return after
+def group_import(db: Database, photos: PhotoFiles, import_id: int, start: int) -> int:
+    """Group the import's revisions from `start` on, and return where to start next."""
+    while last := _group_batch(db, photos, (revisions.c.id >= start) & (revisions.c.import_id == import_id)):
+        start = last + 1
+    return start
 
 
 def group_older_posts(db: Database, photos: PhotoFiles) -> None:

@@ -12,7 +12,7 @@ from hateviz.database.columns import now
 from hateviz.database.deleting import delete_in_batches, keys_in_batches
 from hateviz.database.engine import Database, upsert
 from hateviz.database.posts.datasets import Dataset, check_name, get_dataset, to_dataset
-from hateviz.database.posts.grouping import group_import, last_revision
+from hateviz.database.posts.grouping import first_revision, group_import
 from hateviz.database.posts.merging import Incoming, Outcome, merge_batch
 from hateviz.database.posts.photo_files import PhotoFiles
 from hateviz.database.schema import refresh_statistics
@@ -35,7 +35,7 @@ class ImportWriter:
         self.dataset = _find_or_create(db, dataset_name)
         # With the lock in hand, any import that is still open belongs to a process that died.
         roll_back_open_imports(db, self.dataset)
-        self._grouped = last_revision(db)
+        self._ungrouped: int | None = None
         row = {"dataset_id": self.dataset.id, "source": source, "state": "open", "summary": {}}
         with db.write() as connection:
             started = insert(imports).values(**row, started_at=now()).returning(imports.c.id)
@@ -52,6 +52,8 @@ class ImportWriter:
                     self._seen.add(item.post.id)
                     firsts[place] = item
             merged = merge_batch(self._db, self.dataset, self.id, list(firsts.values()))
+            ids = [item.post.id for item in firsts.values()]
+            self._ungrouped = self._ungrouped or first_revision(self._db, self.dataset, self.id, ids)
             by_place = dict(zip(firsts, merged, strict=True))
             outcomes += [by_place.get(place, Outcome.REPEATED_ID) for place in range(len(batch))]
         self.counts.update(outcomes)
@@ -59,7 +61,8 @@ class ImportWriter:
 
     def group(self) -> None:
         """Find the near copies of the posts added so far. Their photos must be in the workspace by now."""
-        self._grouped = group_import(self._db, self._photos, self.id, self._grouped)
+        if self._ungrouped:
+            self._ungrouped = group_import(self._db, self._photos, self.id, self._ungrouped)
 
     def publish(
         self,
