@@ -28,6 +28,7 @@ from hateviz.models.scoring import errors_of, score_dataset, standing
 from hateviz.upkeep.backups import back_up, restore
 from hateviz.upkeep.maintenance import check
 from tests.support import png, put
+from tests.tiny_models import remove_default_cases
 
 # It leaves a mark whenever it is loaded.
 FUSION = """
@@ -98,6 +99,16 @@ def test_it_is_explained_and_analysed(workspace, own):
         assert [(row.score, row.gates["photo"]) for row in grid.rows] == [(0.625, 0), (0.875, 0.5)]
         assert public.analyses("d").gates("own").spreads["gate_photo"][0].mean.value == 0.25
         assert public.analyses("d").evaluate("own").to_json()["roc_auc"] == 1
+
+
+def test_it_fills_a_queue_and_passes_the_checks_of_a_promotion(workspace, own, code, hateviz):
+    put(workspace, [Post("plain", "kind words"), Post("rude", "vermin")], "new")
+    queue = hateviz("queue", "--dataset", "new", "--kind", "highest", "--model", "own", "--json")
+    assert queue.json[0] == {"id": "rude"}
+    remove_default_cases(workspace)
+    catalogue.promote(workspace, "own")
+    add_python(workspace, written(code / "next.py", FUSION.replace("0.125", "0.1")), "next")
+    assert (hateviz("model", "promote", "next").code, standing(workspace, "next", "d").scored) == (0, 4)
 
 
 @pytest.mark.slow
@@ -239,9 +250,11 @@ def test_code_that_cannot_score_is_refused_with_the_cause(workspace, code, hatev
 
 
 def test_dropout_that_was_left_on_is_pointed_out(workspace, code):
-    source = (
-        "import itertools\nn = itertools.cycle([.2, .7, .4])\npredict = lambda ts, _: [next(n) for t in ts]"
-    )
+    source = """
+        import random
+        random.seed(0)
+        predict = lambda texts, _: [0.5 + random.random() / 1000 for text in texts]
+    """
     assert "call eval()" in add_python(workspace, written(code / "own.py", source), "own").notes[1]
     assert len(scores(workspace, "a")) == 1
 

@@ -21,7 +21,7 @@ def explain_python(
     model: PythonModel, post: Post, progress: Progress = silent, *, in_depth: bool = False
 ) -> Explanation:
     """`in_depth` adds the deletion of each word."""
-    (answer,) = model.answers([post.text], [post.photo and post.photo.path.absolute()], progress)
+    (answer,) = model.answers([post.text], [post.photo.path if post.photo else None], progress)
     found = Explanation(
         score=answer.prediction().sure().score,
         details={},

@@ -140,7 +140,7 @@ class PythonModel:
     def predict(
         self, posts: Sequence[Post], progress: Progress = silent, *, cache: bool = True
     ) -> list[Prediction]:
-        photos = [post.photo and post.photo.path.absolute() for post in posts]
+        photos = [post.photo.path if post.photo else None for post in posts]
         return [each.prediction() for each in self.answers([post.text for post in posts], photos, progress)]
 
     def answers(
@@ -185,7 +185,11 @@ def try_out(file: Path, function: str, progress: Progress = silent) -> PythonRec
         again = [each.score for each in _call(process, [text] * 2, [photo and photo.copy(), photo], progress)]
     except UsersCodeError as error:
         raise BadInputError(f"{function} failed on a trial post, so nothing was added. {error}") from None
-    steady = all(score is not None and _is_same(score, trials[first]) for score in again)
+    # The very same call must repeat closely, or mild dropout would later pass for a change of weights.
+    steady = all(
+        math.isclose(_try(process, at, progress).score or 0, trials[at], rel_tol=1e-5) for at in trials
+    )
+    steady &= all(score is not None and _is_same(score, trials[first]) for score in again)
     notes = [
         f"It fails on a post with {_TRIALS[at][0]}. {each.error}"
         for at, each in enumerate(found)
@@ -265,7 +269,9 @@ def _try(process: PythonProcess, at: int, progress: Progress) -> PythonAnswer:
 def _call(
     process: PythonProcess, texts: Sequence[str], photos: Sequence[object], progress: Progress
 ) -> list[PythonAnswer]:
-    return read_answers(process.ask(progress, "call", list(texts), list(photos)), texts)
+    # The process has a working folder of its own.
+    photos = [each.absolute() if isinstance(each, Path) else each for each in photos]
+    return read_answers(process.ask(progress, "call", list(texts), photos), texts)
 
 
 def _is_same(score: float, other: float) -> bool:
