@@ -85,10 +85,10 @@ def _alerts(found: Trends) -> Iterator[_Line]:
 
 def _raids(source: Posts, found: Trends) -> Iterator[_Line]:
     for group in found.groups:
-        unreviewed = _members(group).but(reviewed=False)
-        if group.posts >= _SMALLEST_RAID and (waiting := source.count(unreviewed)) >= _SMALLEST_RAID:
+        unlabelled = _members(group).but(labels=(None,))
+        if group.posts >= _SMALLEST_RAID and (waiting := source.count(unlabelled)) >= _SMALLEST_RAID:
             yield _posts(
-                "Raid", f"{waiting:,} near copies have no review: {_quoted(source, group)}", unreviewed
+                "Raid", f"{waiting:,} near copies have no label: {_quoted(source, group)}", unlabelled
             )
 
 
