@@ -21,6 +21,8 @@ _FEWEST_BEFORE, _MOST_BEFORE = 3, 28
 # The chance of a false alert that each test may take. A steep rise in the flag rate matters most, so it gets
 # the most, and more while few periods are known. Together they stay under one in twenty.
 _STEEP_RISE, _WHILE_YOUNG, _OTHER = 0.012, 0.08, 0.001
+# An alert this sure is left out of later comparisons, or one raid would hide the next change.
+_INCIDENT = 0.005
 # In a large stream any change is certain, so it must be worth a look too. These are ratios of odds or counts.
 _LEAST_IN_A_RATE, _STEEP, _LEAST_IN_VOLUME, _LEAST_ON_A_NEW_WEEKDAY = 1.3, 1.65, 1.5, 2.5
 _FEWEST_POSTS = 5
@@ -109,14 +111,24 @@ def _scan(
 ) -> Iterator[Alert]:
     incidents: set[int] = set()
     for at, latest in enumerate(seen):
-        # An incident is not part of what is usual until it is a week old, or it would hide the next one.
-        settled = at - (6 if latest.period.days == 1 else 1)
         places = range(max(0, at - _MOST_BEFORE), at)
-        before = [seen[place] for place in places if place < settled or place not in incidents]
+        before = [
+            seen[place]
+            for place in places
+            if place not in incidents or _became_usual(seen, incidents, place, at)
+        ]
         if alert := change(kind, before, latest):
-            if alert.chance < _OTHER:
+            if alert.chance < _INCIDENT:
                 incidents.add(at)
             yield alert
+
+
+def _became_usual(seen: list[_Seen], incidents: set[int], place: int, at: int) -> bool:
+    """After a week, if the incident lasted, or if it may be how this weekday always is."""
+    age, lasted = (seen[at].period.start - seen[place].period.start).days, {place - 1, place + 1} & incidents
+    if seen[at].period.days > 1:
+        return at - place > 1 and bool(lasted)
+    return age % 7 == 0 or (age > 7 and bool(lasted))
 
 
 def _rate_change(kind: AlertKind, before: list[_Seen], latest: _Seen) -> Alert | None:

@@ -116,7 +116,7 @@ def _rates(
         **hover(texts),
     }
     top = 1.05 * max(share.high for share in known) or 1
-    y = {"tickformat": ".0%" if top > 0.05 else ".1%", "range": [-0.03 * top, top]}
+    y = {"tickformat": ".0%" if top > 0.05 else ".1%", "range": [-0.06 * top, top]}
     title += "" if any(share for share, _ in shares) else ": not known yet"
     return _panel(found, title, trace, lambda period: found.posts(kind, period), **y)
 

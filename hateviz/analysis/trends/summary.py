@@ -41,13 +41,14 @@ class Trends:
 
     @property
     def news(self) -> list[list[Alert]]:
-        """The latest periods' alerts, newest first. Those of one kind and direction are together."""
+        """The latest periods' alerts, newest first. The same change in successive periods is one run."""
         latest = {period.start for period in self.charted[-_STILL_NEWS[self.by] :]}
-        alike = defaultdict(list)
-        for alert in reversed(self.alerts):
+        runs: dict[tuple[AlertKind, bool, int], list[Alert]] = {}
+        for alert in self.alerts:
             if alert.period.start in latest:
-                alike[alert.kind, alert.rose].append(alert)
-        return list(alike.values())
+                run = runs.pop((alert.kind, alert.rose, alert.period.start.toordinal() - 1), [])
+                runs[alert.kind, alert.rose, alert.period.end.toordinal()] = [*run, alert]
+        return list(runs.values())[::-1]
 
     @property
     def notes(self) -> list[str]:

@@ -75,9 +75,9 @@ def over_time(source: Posts, found: Trends) -> None:
 
 
 def _alerts(found: Trends) -> Iterator[_Line]:
-    for *later, first in found.news:
-        last = later[0].period if later else first.period
-        again = f" It was unusual {last.when} too." if later else ""
+    for first, *later in found.news:
+        last = (later[-1] if later else first).period
+        again = f" It was still unusual {last.when}." if later else ""
         yield _posts(
             "Change", first.sentence + again, found.posts(first.kind, first.period).but(until=last.end)
         )

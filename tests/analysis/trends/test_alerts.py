@@ -82,7 +82,9 @@ def test_three_steady_days_are_enough():
 
 def test_an_incident_does_not_hide_the_next_and_a_lasting_change_becomes_usual():
     usual, high = (250, 250, 20), (250, 250, 40)
-    assert [day for day, *_ in alerts_for(*[usual] * 3, (300, 300, 70), usual, high)] == [3, 5]
+    for calm in (1, 10):
+        days = [day for day, *_ in alerts_for(*[usual] * 3, (290, 290, 60), *[usual] * calm, high)]
+        assert days == [3, 4 + calm]
     days = [day for day, *_ in alerts_for(*[usual] * 20, *[high] * 30)]
     assert days[0] == 20
     assert days[-1] < 30

@@ -131,6 +131,11 @@ def test_a_new_word_rises_from_its_first_day_and_copies_count_once(any_workspace
     assert any_workspace.posts("d").count(word.which) == 30
 
 
+def test_a_change_that_lasts_is_one_piece_of_news(workspace):
+    week(workspace, [16, 16, 16, 50, 16, 45, 45])
+    assert [[each.period.start.day for each in run] for run in found_in(workspace).news] == [[7, 8], [5]]
+
+
 def test_a_stray_date_hides_nothing(workspace):
     week(workspace, [16, 16, 16, 40])
     put(workspace, [Post("far", "far", time=datetime(2099, 1, 1, tzinfo=UTC))])
