@@ -120,7 +120,7 @@ def train_models(
         goals_from.append(start)
     posts = training_posts(workspace, sources, continuing=bool(plan.parent))
     if present and not plan.parent:
-        check_not_errors(workspace, [*posts.train, *posts.dev], progress)
+        check_not_errors(workspace, [*posts.train, *posts.dev], device, progress)
     for seed, name in waiting.items():
         model = learn(
             posts.train,

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from hateviz.audit.sample import audit_labels, held_out_by_audit
-from hateviz.core.errors import BadInputError, DownloadError
+from hateviz.core.errors import BadInputError, DownloadError, WorkspaceError
 from hateviz.core.filters import LABELLED_TRAINING, PostFilter
 from hateviz.core.lazy import scipy
 from hateviz.core.posts import LABEL_NAMES, Post, Split, repeats, side_keys
@@ -15,10 +15,10 @@ from hateviz.core.progress import Progress
 from hateviz.database.posts.reading import Posts, StoredPost
 from hateviz.database.posts.samples import held_out_copies, move_to_dev, sample_posts
 from hateviz.database.workspace import OpenWorkspace
+from hateviz.ml.predictors.registry import load
 from hateviz.ml.training.selection import ONE_SIDED, Selection
 from hateviz.ml.training.stream import Stream
-from hateviz.models.catalogue import active_model, list_models, profile_of
-from hateviz.models.explaining import predict_posts
+from hateviz.models.catalogue import active_model, folder_of, list_models, profile_of
 from hateviz.promotion.store import case_keys
 from hateviz.review import schemes
 
@@ -134,7 +134,9 @@ def check_fair(workspace: OpenWorkspace, sources: Sequence[Posts]) -> None:
         )
 
 
-def check_not_errors(workspace: OpenWorkspace, train: Sequence[Post], progress: Progress) -> None:
+def check_not_errors(
+    workspace: OpenWorkspace, train: Sequence[Post], device: str, progress: Progress
+) -> None:
     """Refuse to train afresh on a file of the active model's errors, in which every post has a label.
 
     A model that is of no use for a task is right by chance. Only picking its errors makes it far worse.
@@ -147,8 +149,8 @@ def check_not_errors(workspace: OpenWorkspace, train: Sequence[Post], progress: 
     for label in (1, 0):
         posts = sorted((post for post in train if post.label == label), key=lambda post: post.content_key)
         try:
-            found = predict_posts(workspace, active.name, posts[:_POSTS_A_LABEL], progress)
-        except DownloadError:  # A model that never ran here picked nothing, and training does not need it.
+            found = load(folder_of(workspace, active), device).predict(posts[:_POSTS_A_LABEL], progress)
+        except (DownloadError, WorkspaceError):  # Training afresh must not need a model that cannot run here.
             return
         flags = [each.score.score >= active.threshold for each in found if each.score]
         table.append((sum(flags), len(flags) - sum(flags)))

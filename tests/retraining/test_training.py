@@ -40,6 +40,8 @@ def test_changed_labels_change_the_model_and_nothing_is_encoded_again(stocked, t
                 lambda *_: pytest.fail("encoded again"),
                 raising=False,
             )
+        # With every label reversed, the set is nothing but the active model's errors.
+        patch.setattr("hateviz.retraining.training.check_not_errors", lambda *_: None)
         train_models(stocked, Plan("second", ["d"], recipe))
     post = Post("", "the zorbs are vermin")
     assert (
