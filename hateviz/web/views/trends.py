@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import streamlit as st
 
 from hateviz.analysis.trends import charts
-from hateviz.analysis.trends.periods import STEPS, By
+from hateviz.analysis.trends.periods import STEPS
 from hateviz.analysis.trends.summary import Trends, trends
 from hateviz.core.filters import PostFilter
 from hateviz.database.posts.groups import NearGroup
@@ -40,7 +40,7 @@ class _Line(NamedTuple):
 def chosen_trends(source: Posts) -> Trends | None:
     """By the step in the URL. None while a large data set is first counted."""
     asked, model = st.query_params.get("by"), active_model(workspace())
-    by = cast(By, asked) if asked in STEPS else None
+    by = asked if asked in STEPS else None
     return counted(source, ("trends", by, model), partial(trends, source, model, by))
 
 
