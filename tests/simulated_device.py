@@ -6,6 +6,8 @@ of real kernels or speed. torch cannot forget a device, so call `install` only i
 
 import math
 import weakref
+from functools import partial
+from types import SimpleNamespace
 
 import torch
 from torch.utils import _pytree as pytree
@@ -110,7 +112,17 @@ def _real(value):
 
 class _Backend(backend_registration._DummyBackendModule):
     def get_amp_supported_dtype(self):
-        return [torch.bfloat16]
+        return [torch.bfloat16, torch.float16]
+
+    def get_device_properties(self, device):
+        return SimpleNamespace(total_memory=16 * 2**30)
+
+
+def _autocast(operation, *args, **kwargs):
+    dtype = torch.get_autocast_dtype("sim")
+    with torch.autocast("sim", enabled=False):
+        args = pytree.tree_map_only(torch.Tensor, lambda x: x.to(dtype) if x.is_floating_point() else x, args)
+        return operation(*args, **kwargs)
 
 
 _libraries = []
@@ -120,7 +132,11 @@ def install():
     backend_registration._setup_privateuseone_for_python_backend("sim", _Backend())
     devices.GPU_KINDS = ("sim",)
     library = torch.library.Library("aten", "IMPL")
-    _libraries.append(library)
+    every_operation = torch.library.Library("_", "IMPL")
+    _libraries.extend([library, every_operation])
+    every_operation.fallback(torch.library.fallthrough_kernel, "AutocastPrivateUse1")
+    for operation in (aten.linear.default, aten.scaled_dot_product_attention.default):
+        library.impl(operation, partial(_autocast, operation), "AutocastPrivateUse1")
     for operation in (
         aten.empty.memory_format,
         aten.empty_strided.default,

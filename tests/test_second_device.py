@@ -10,16 +10,19 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
 from hateviz.core.errors import CancelledError, HatevizError
 from hateviz.core.posts import Post
 from hateviz.ml.checkpoints.model import Model
 from hateviz.ml.encoders import features, memory
 from hateviz.ml.encoders.registry import ENCODERS
+from hateviz.ml.encoders.text import joined
 from hateviz.ml.explain.classifier import explain_classifier
 from hateviz.ml.explain.neighbours import Neighbours
 from hateviz.ml.explain.photo_map import photo_map
@@ -154,6 +157,27 @@ def test_each_family_of_encoder_gives_the_cpus_features(on_device, name):
     assert there == pytest.approx(here, abs=0.02)
 
 
+def many_lengths(device, folder, precision):
+    """The words of texts of many lengths, and the passes that they took."""
+    path, texts = (
+        str(folder / "tiny-encoders" / "minilm-l6"),
+        ["fox, " * (at % 70) + str(at) for at in range(140)],
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HATEVIZ_PRECISION", precision)
+        patch.setattr(joined, "last_states", counted := Mock(wraps=joined.last_states))
+        return np.concatenate(
+            features.word_features(path, texts, device=device, cache=False)
+        ), counted.call_count
+
+
+@pytest.mark.parametrize("precision", ["float32", "float16"])
+def test_texts_of_many_lengths_take_one_pass_and_their_padding_changes_nothing(on_device, folder, precision):
+    there, passes = on_device(many_lengths, precision)
+    np.testing.assert_allclose(there, many_lengths("cpu", folder, "float32")[0], atol=5e-3)
+    assert passes == 1
+
+
 @pytest.fixture(scope="module")
 def classifier(tmp_path_factory):
     added = tmp_path_factory.mktemp("added")
@@ -169,6 +193,27 @@ def classified(device, folder, classifier):
 
 def test_a_hub_classifier_scores_and_explains_as_on_the_cpu(on_device, folder, classifier):
     assert on_device(classified, classifier) == pytest.approx(classified("cpu", folder, classifier), abs=0.01)
+
+
+def in_both_precisions(device, folder, classifier):
+    found, posts = [], tiny_posts(8)
+    with pytest.MonkeyPatch.context() as patch:
+        for precision in ("float32", "float16"):
+            patch.setenv("HATEVIZ_PRECISION", precision)
+            found.append([each.score.score for each in load(classifier, device).predict(posts)])
+    return found
+
+
+@pytest.mark.parametrize("overflows", [False, True])
+def test_a_hub_classifier_takes_float16_unless_that_overflows(on_device, tmp_path_factory, overflows):
+    source, added = tiny_classifier(tmp_path_factory.mktemp("saved")), tmp_path_factory.mktemp("added")
+    weights = load_file(source / "model.safetensors")
+    weights["bert.encoder.layer.0.intermediate.dense.weight"] *= 1e6 if overflows else 1
+    save_file(weights, source / "model.safetensors", {"format": "pt"})
+    write_classifier(added, str(source), "hate")
+    whole, half = on_device(in_both_precisions, added)
+    assert half == pytest.approx(whole, abs=5e-3)
+    assert (half == pytest.approx(whole, abs=1e-6)) == overflows
 
 
 def long_posts():

@@ -28,7 +28,7 @@ class Settings(BaseSettings):
     cache_gb: Annotated[float, Field(ge=0)] = 10
     encoders: _Folder | None = None
     device: str = "auto"
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     lettering: bool = True
     allowed_hosts: str = ""
     session_hours: Annotated[float, Field(gt=0, le=366 * 24)] = 12

@@ -24,6 +24,7 @@ from hateviz.models.store.catalogue import saved_thresholds
 _LOOK_EVERY_SECONDS = 2
 _RETRY_SECONDS = 30
 _POLL_SECONDS = 0.005
+_ARRIVALS = "arrivals"
 _log = logging.getLogger(__name__)
 
 
@@ -33,16 +34,21 @@ def use_values(workspace: OpenWorkspace, model: StoredModel) -> dict[str, float 
     return {use.value: saved[use].value if use in saved else None for use in Use}
 
 
+def arrival_weight(post: Post) -> float:
+    """Its share of a slice of the active model's work."""
+    return inference.weight(_ARRIVALS, post.text, bool(post.photo))
+
+
 def score_some(workspace: OpenWorkspace) -> int:
     """Score the oldest few that wait, and count them. One that the model cannot read gets an error."""
     with _turn(workspace):
-        waiting = oldest_awaiting(workspace.db, workspace.photos, inference.SLICE)
+        waiting = oldest_awaiting(workspace.db, workspace.photos, inference.MOST_IN_SLICE)
         if not waiting:
             return 0
         model = active_model(workspace)
         if not profile_of(workspace, model).can.scores_new_posts:
             return 0
-        weights = accumulate(inference.weight(each.post.text, bool(each.post.photo)) for each in waiting)
+        weights = accumulate(arrival_weight(each.post) for each in waiting)
         waiting = waiting[: max(1, sum(total <= inference.SLICE for total in weights))]
         found = _score(workspace, model, waiting)
     if outage := next((got.error for got in found if got.outage), None):
@@ -71,7 +77,7 @@ def score_now(
 
 def _score(workspace: OpenWorkspace, model: StoredModel, waiting: Sequence[Awaiting]) -> list[Prediction]:
     """Store what the model says. After an outage, a post goes on waiting."""
-    with inference.bulk():
+    with inference.bulk(_ARRIVALS):
         found = predict_posts(workspace, model.name, [each.post for each in waiting])
     answered = [(each, got) for each, got in zip(waiting, found, strict=True) if not got.outage]
     with_photo = {each.revision_id for each in waiting if each.post.photo}

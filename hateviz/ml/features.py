@@ -13,14 +13,14 @@ from torch import Tensor
 from hateviz.core.posts import Post
 from hateviz.core.progress import Progress, silent
 from hateviz.ml.disk_vectors import DiskVectors, VectorFile, Vectors
-from hateviz.ml.encoders.devices import ShrinkingBatches
+from hateviz.ml.encoders.devices import ShrinkingBatches, send, tokens_a_batch
 from hateviz.ml.encoders.features import photo_features, sentence_features, word_features
 from hateviz.ml.encoders.photo.itq import Itq
 from hateviz.ml.encoders.record import Encoder
 from hateviz.ml.encoders.registry import find
 from hateviz.ml.encoders.text.adapters import Adapter
 from hateviz.ml.encoders.text.static import static_vectors
-from hateviz.ml.encoders.text.words import split_words
+from hateviz.ml.encoders.text.words import split
 from hateviz.ml.nets.base import Inputs
 from hateviz.ml.passages import CutPost, Passage, cut_posts, describe_words, note_passages
 from hateviz.ml.recipes import InputOptions
@@ -29,6 +29,8 @@ Rows = NDArray[np.intp]
 Result = TypeVar("Result")
 
 _WORDS_A_BATCH = 4096
+# A net takes about as much memory for a word as an encoder of this width takes for a token.
+_NET_WIDTH = 1024
 _SAMPLE_POSTS, _SAMPLE_WORDS = 1000, 48
 # Texts are encoded in parts of this many characters, and a sentence vector weighs as much as that many.
 _CHARACTERS_A_PART, _CHARACTERS_A_SENTENCE = 1_500_000, 100
@@ -84,7 +86,7 @@ class Features:
             return self
         return replace(self, photos=_after_zeros(itq.hash(self.photos[1:])))
 
-    def inputs(self) -> Inputs:
+    def inputs(self, device: str = "cpu") -> Inputs:
         """Every passage as one batch, in order, each with its post's photo."""
         _, apart = self.by_passage()
         flat = [each for (each,) in apart.passages]
@@ -98,7 +100,10 @@ class Features:
         sentences = np.stack([own.sentence for own in vectors])
         photos = self.photos[apart.photo_rows]
         rest = mask, sentences, photos, apart.has_photo, about[..., 0], about[..., 1] > 0
-        return Inputs(torch.from_numpy(words).float(), *map(torch.from_numpy, rest))
+        halves, *sent = (
+            send(torch.from_numpy(np.ascontiguousarray(part)), device) for part in (words, *rest)
+        )
+        return Inputs(halves.float(), *sent)
 
     def sample(self, random: np.random.Generator) -> Inputs:
         """The starts of some posts at random, and of some with a photo, however rare those are."""
@@ -116,9 +121,10 @@ class Features:
         owners = np.repeat(np.arange(len(self)), [len(own) for own in self.passages])
         return owners, replace(self.take(owners), passages=[[each] for own in self.passages for each in own])
 
-    def in_batches(self, work: Callable[[Rows, Self], Result]) -> list[Result]:
+    def in_batches(self, work: Callable[[Rows, Self], Result], device: str = "cpu") -> list[Result]:
         """`work` on each of `batches()`, which shrink until they fit the device."""
-        return ShrinkingBatches().fit(lambda words: list(starmap(work, self.batches(words))), _WORDS_A_BATCH)
+        most = tokens_a_batch(device, _NET_WIDTH, on_cpu=_WORDS_A_BATCH)
+        return ShrinkingBatches().fit(lambda words: list(starmap(work, self.batches(words))), most)
 
     def batches(self, words: int = _WORDS_A_BATCH) -> Iterator[tuple[Rows, Self]]:
         """Every post once, beside others of about its length, so that little of a batch is padding."""
@@ -173,8 +179,8 @@ class Encoding:
         return Features(passages, _after_zeros(photos), has_photo.cumsum(dtype=np.intp) * has_photo)
 
     def passage(self, post: Post, passage: Passage, vectors: Vectors | DiskVectors) -> EncodedPassage:
-        read = split_words(passage.text, self.options.max_words) if self.options.words else []
-        return EncodedPassage(passage, describe_words(read, passage, post), vectors)
+        read = self.options.max_words if self.options.words else 0
+        return EncodedPassage(passage, describe_words(passage, post, read), vectors)
 
     def _vectors(self, texts: list[str], progress: Progress, cache: bool) -> Iterator[Vectors | DiskVectors]:
         """Only the first part of the texts keeps its vectors in memory."""
@@ -210,8 +216,7 @@ class Encoding:
         for done, text in enumerate(texts):
             if done % 1000 == 999:
                 progress("Looking up words", done, len(texts))
-            words = [word.text for word in split_words(text, options.max_words)]
-            found.append(vectors.lookup(words).astype(np.float16))
+            found.append(vectors.lookup(split(text, options.max_words).words).astype(np.float16))
         return found
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import regex
 
-from hateviz.core.lazy import langid
+from hateviz.core.lazy import langid, np
 from hateviz.ml.encoders.text.spelling import fold_leet, fold_lookalikes, spell
 
 ENGLISH, UNKNOWN, ROMANISED_HINDI = "en", "und", "hi-Latn"
@@ -51,7 +51,7 @@ _HINDI_WORDS = frozenset(
 )
 _NO_LANGUAGE = regex.compile(r"(?:https?://|www\.|[@#]|\b[ru]/)\S+|\[\w+\]|&\w+;|\p{Extended_Pictographic}")
 _WORD, _STRETCHED = regex.compile(r"[\p{L}\p{M}\d'’@$]+"), re.compile(r"(.)\1{2,}|(..)\2{2,}")
-_LATIN, _OTHER = regex.compile(r"\p{Latin}"), regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
+_LATIN, _OTHER = regex.compile(r"\p{Latin}+"), regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
 _DENSE = regex.compile(r"[\p{Han}\p{Hangul}]")
 
 _ENGLISH_SHARE = 0.15
@@ -66,15 +66,18 @@ def language_of(text: str) -> str:
     """A key of `NAMES`. Slang, disguised spellings and texts that are too short to tell count as English."""
     words = _plain_words(text)
     plain = " ".join(words)
+    latin = sum(map(len, _LATIN.findall(plain)))
     # One character of Chinese or Korean says as much as several letters.
-    latin, other = len(_LATIN.findall(plain)), len(_OTHER.findall(plain)) + 2 * len(_DENSE.findall(plain))
+    other = 0 if plain.isascii() else len(_OTHER.findall(plain)) + 2 * len(_DENSE.findall(plain))
     if other >= max(latin, _FEWEST_OTHER):
         chances = _chances(_LATIN.sub("", plain))
         return best if chances[best := _likeliest(chances)] >= _LIKELY else UNKNOWN
-    if latin < _FEWEST_LATIN or sum(word in _ENGLISH_WORDS for word in words) >= _ENGLISH_SHARE * len(words):
+    if latin < _FEWEST_LATIN or sum(map(_ENGLISH_WORDS.__contains__, words)) >= _ENGLISH_SHARE * len(words):
         return ENGLISH
     if len(_HINDI_WORDS.intersection(words)) >= max(2, len(words) / 10):
         return ROMANISED_HINDI
+    if _identifier().classify(plain)[0] == ENGLISH:  # Ranking every language takes longer.
+        return ENGLISH
     chances = _chances(plain)
     best = _likeliest(chances)
     if chances[best] < _ODDS * chances[ENGLISH]:
@@ -109,8 +112,8 @@ def plainly_english(texts: Sequence[str]) -> bool:
 
 def _plain_words(text: str) -> list[str]:
     """In lower case, with disguises undone. S p a c e d letters say nothing of their language."""
-    words = fold_lookalikes([spell(word) for word in _NO_LANGUAGE.sub(" ", text[:1000]).split()])
-    found = (fold_leet(word) for word in _WORD.findall(_STRETCHED.sub(r"\1\2", " ".join(words).lower())))
+    words = fold_lookalikes(list(map(spell, _NO_LANGUAGE.sub(" ", text[:1000]).split())))
+    found = map(fold_leet, _WORD.findall(_STRETCHED.sub(r"\1\2", " ".join(words).lower())))
     return [word for word in found if not word.isdigit() and (len(word) > 1 or _DENSE.match(word))]
 
 
@@ -127,4 +130,6 @@ def _chances(plain: str) -> dict[str, float]:
 def _identifier() -> Any:
     identifier = langid.LanguageIdentifier.from_model_file(langid.MODEL_FILE, norm_probs=True)
     identifier.set_languages(list(_IDENTIFIED))
+    # That leaves its table stored by language, in float16, while each text reads it by row, in float32.
+    identifier.nb_ptc = np.ascontiguousarray(identifier.nb_ptc, np.float32)
     return identifier

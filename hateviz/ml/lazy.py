@@ -12,6 +12,7 @@ __all__ = [
     "by_language",
     "classifier",
     "classifier_net",
+    "devices",
     "features",
     "gradients",
     "loading",
@@ -25,7 +26,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from hateviz.ml.checkpoints import model
-    from hateviz.ml.encoders import features, loading
+    from hateviz.ml.encoders import devices, features, loading
     from hateviz.ml.explain import classifier, gradients, neighbours, photo_map, post
     from hateviz.ml.predictors import classifier_net
     from hateviz.ml.training import by_language, trainer, tuning
@@ -33,6 +34,7 @@ else:
     by_language = LazyModule("hateviz.ml.training.by_language")
     classifier = LazyModule("hateviz.ml.explain.classifier")
     classifier_net = LazyModule("hateviz.ml.predictors.classifier_net")
+    devices = LazyModule("hateviz.ml.encoders.devices")
     features = LazyModule("hateviz.ml.encoders.features")
     gradients = LazyModule("hateviz.ml.explain.gradients")
     loading = LazyModule("hateviz.ml.encoders.loading")

@@ -16,7 +16,7 @@ from hateviz.ml.encoders.cache import note_parts, photo_key, text_key
 from hateviz.ml.encoders.photo.blocks import Lettering
 from hateviz.ml.encoders.photo.ocr import read_lettering
 from hateviz.ml.encoders.text.spelling import spell
-from hateviz.ml.encoders.text.words import Word, passages
+from hateviz.ml.encoders.text.words import passages, split, split_words
 from hateviz.ml.languages import ENGLISH, language_of
 from hateviz.ml.nets.base import WordKind
 from hateviz.ml.recipes import InputOptions
@@ -131,16 +131,18 @@ def note_passages(posts: Sequence[Post], cut: Sequence[Sequence[Passage]]) -> No
     )
 
 
-def describe_words(words: Sequence[Word], passage: Passage, post: Post) -> NDArray[np.int8]:
-    """(words, 2): each word's `WordKind`, and whether people marked it."""
-    marks = [(start - passage.start, end - passage.start) for start, end in post.marks or ()]
-    marked = (
-        not passage.lettering and any(start < word.end and word.start < end for start, end in marks)
-        for word in words
-    )
-    return np.array(
-        list(zip((_kind(word.text) for word in words), marked, strict=True)), dtype=np.int8
-    ).reshape(-1, 2)
+def describe_words(passage: Passage, post: Post, most: int) -> NDArray[np.int8]:
+    """(words, 2): for each of the first `most` words, its `WordKind` and whether people marked it."""
+    kinds = np.frombuffer(bytes(map(_kind, split(passage.text, most).words)), np.int8)
+    about = np.zeros((len(kinds), 2), np.int8)
+    about[:, 0] = kinds
+    if post.marks and not passage.lettering:
+        marks = [(start - passage.start, end - passage.start) for start, end in post.marks]
+        about[:, 1] = [
+            any(start < word.end and word.start < end for start, end in marks)
+            for word in split_words(passage.text, most)
+        ]
+    return about
 
 
 @lru_cache(maxsize=50_000)

@@ -5,12 +5,12 @@ import pickle
 import secrets
 import subprocess
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from multiprocessing.connection import Client, Connection
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 from hateviz.core import processes
 from hateviz.core.errors import WorkspaceError
@@ -26,9 +26,21 @@ CANCEL = "cancel"
 KEY_VARIABLE = "HATEVIZ_INFERENCE_KEY"
 # Bulk work asks for about this `weight` at a time, since a person may have to wait for the call under way.
 SLICE = 32
+_PHOTO, _FASTER_ON_GPU = 16, 16
+# No slice holds more posts.
+MOST_IN_SLICE = SLICE * _FASTER_ON_GPU
 
-# Inside `bulk`: the environment variables that its calls run under.
-_bulk: ContextVar[dict[str, str] | None] = ContextVar("bulk", default=None)
+
+class _Bulk(NamedTuple):
+    """The environment variables that its calls run under, and for each call whether a GPU did it."""
+
+    variables: dict[str, str]
+    on_gpu: list[bool]
+
+
+_bulk: ContextVar[_Bulk | None] = ContextVar("bulk", default=None)
+# By the key of some bulk work: whether a GPU did all of its last slice.
+_on_gpu: dict[Hashable, bool] = {}
 
 
 def infer_in(
@@ -46,24 +58,36 @@ def infer_in(
     """
     if not _process.wanted:
         return function(load(folder, settings().device), progress, *args, **kwargs)
-    variables = _bulk.get()
-    with _turns.take(progress, last=variables is not None):
-        return cast(R, _process.call((folder, variables or {}, function, args, kwargs), progress))
+    own = _bulk.get()
+    with _turns.take(progress, last=own is not None):
+        result, on_gpu = _process.call(
+            (folder, own.variables if own else {}, function, args, kwargs), progress
+        )
+    if own:
+        own.on_gpu.append(on_gpu)
+    return cast(R, result)
 
 
 @contextmanager
-def bulk(*, lettering: bool = True) -> Iterator[None]:
-    """Calls made inside go after all that people are waiting for."""
-    token = _bulk.set({} if lettering else {"HATEVIZ_LETTERING": "false"})
+def bulk(key: Hashable = None, *, lettering: bool = True) -> Iterator[None]:
+    """Calls made inside go after all that people are waiting for. `weight` knows the work by its `key`."""
+    token = _bulk.set(own := _Bulk({} if lettering else {"HATEVIZ_LETTERING": "false"}, []))
     try:
         yield
     finally:
         _bulk.reset(token)
+        if key is not None:
+            _on_gpu[key] = bool(own.on_gpu) and all(own.on_gpu)
 
 
-def weight(text: str, has_photo: bool) -> int:
-    """Roughly what a post costs to score, in short texts."""
-    return 1 + len(text) // 200 + 16 * has_photo
+def weight(key: Hashable, text: str, has_photo: bool, *, lettering: bool = True) -> float:
+    """Roughly what a post costs the work with this key, in short texts on a CPU."""
+    faster = _FASTER_ON_GPU if _on_gpu.get(key) else 1
+    words = (1 + len(text) // 200) / faster
+    if not has_photo:
+        return words
+    # Lettering is read on the CPU in any case.
+    return words + (_PHOTO if lettering and settings().lettering else _PHOTO / faster)
 
 
 def use_inference_process() -> None:
@@ -108,8 +132,9 @@ class _Turns:
 class _Process:
     """The inference process, started at the first call and again if it has died.
 
-    It is sent requests, and `CANCEL`. It answers ("progress", arguments), then ("result", value) or
-    ("error", exception). Each end has shown the other a secret key, so pickle is safe here.
+    It is sent requests, and `CANCEL`. It answers ("progress", arguments), then ("error", exception) or
+    ("result", (value, whether a GPU ran the model)).
+    Each end has shown the other a secret key, so pickle is safe here.
     """
 
     def __init__(self) -> None:

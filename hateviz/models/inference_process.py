@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection, Listener
 from hateviz.core.advice import APP, worded_for
 from hateviz.core.errors import CancelledError, HatevizError, describe
 from hateviz.core.settings import settings
-from hateviz.ml.predictors.registry import load
+from hateviz.ml.predictors.registry import load, runs_on_gpu
 from hateviz.models.inference import CANCEL, KEY_VARIABLE
 
 _REPORT_EVERY_SECONDS = 0.1
@@ -41,7 +41,8 @@ class _Server:
                 self._progress("Loading the model", 0, None)
                 predictor = load(folder, settings().device)
                 with _environment(variables):
-                    answer = "result", function(predictor, self._progress, *args, **kwargs)
+                    result = function(predictor, self._progress, *args, **kwargs)
+                answer = "result", (result, runs_on_gpu(predictor.profile, settings().device))
             except HatevizError as error:
                 answer = "error", error
             except Exception as error:

@@ -22,7 +22,7 @@ from hateviz.jobs.store import Job
 from hateviz.ml.languages import ENGLISH
 from hateviz.ml.predictors import checkpoint
 from hateviz.ml.predictors.contract import Prediction
-from hateviz.ml.predictors.registry import KINDS, load
+from hateviz.ml.predictors.registry import KINDS, load, runs_on_gpu
 from hateviz.models.catalogue import folder_of, get_model, profile_of
 from hateviz.models.store.scores import (
     add_tokens,
@@ -98,7 +98,8 @@ def score_dataset(
     with_photo: set[int] = set()
 
     def waiting() -> Iterator[Batch]:
-        size = KINDS[profile.kind].batch
+        on_gpu = not engine and runs_on_gpu(profile, device or settings().device)
+        size = _READ_AT_ONCE if on_gpu else KINDS[profile.kind].batch
         for batch in source.batches(which, size=_READ_AT_ONCE):
             ids = [stored.revision_id for stored in batch]
             settled = set(scores_of(db, stored_model, ids))

@@ -2,6 +2,7 @@ import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from hateviz.core.progress import silent
 from hateviz.core.settings import settings
 from hateviz.ml.encoders.memory import making_room
 from hateviz.models import inference
-from hateviz.models.inference import bulk, infer_in
+from hateviz.models.inference import SLICE, bulk, infer_in, weight
 from tests.support import eventually
 
 pytestmark = pytest.mark.slow
@@ -52,6 +53,10 @@ def fill_the_gpu(_predictor, _progress):
     raise RuntimeError("CUDA out of memory")
 
 
+def pretend_a_gpu(_predictor, _progress):
+    import_module("hateviz.ml.encoders.devices").pick_device = lambda _: "cuda"
+
+
 def die(_predictor, _progress):
     os._exit(1)
 
@@ -86,3 +91,21 @@ def test_a_person_goes_before_waiting_bulk_work_and_a_call_can_be_left_or_die(ca
     with pytest.raises(WorkspaceError, match="process stopped"):
         call(die)
     assert call(note, order, "again") is True
+
+
+def test_slices_are_large_only_while_a_gpu_does_their_work(call, monkeypatch):
+    monkeypatch.setenv("HATEVIZ_DEVICE", "cpu")
+    monkeypatch.setenv("HATEVIZ_LETTERING", "true")
+    monkeypatch.setattr(inference, "_on_gpu", {})
+
+    def in_a_slice(key):
+        posts = ((False, True), (True, True), (True, False))
+        return [SLICE // weight(key, "short", photo, lettering=lettering) for photo, lettering in posts]
+
+    call(standard_input, within=lambda: bulk("key"))
+    assert in_a_slice("key") == [32, 1, 1]
+    call(pretend_a_gpu, within=lambda: bulk("key"))
+    assert (in_a_slice("key"), in_a_slice("other")) == ([512, 1, 30], [32, 1, 1])
+    with bulk("key"):  # An endpoint, say, has become the active model.
+        pass
+    assert in_a_slice("key") == [32, 1, 1]

@@ -43,8 +43,8 @@ def test_a_bad_photo_costs_a_worker_only_its_post(checkpoint, tmp_path):
     (tmp_path / "damaged").write_bytes(b"no photo")
     bad = [Post(name, "kind", Photo(name, tmp_path / name)) for name in ("damaged", "gone")]
     posts, predictor = [*bad, *tiny_posts(4, photos=tmp_path)], Checkpoint(checkpoint, "cpu")
-    (task,) = _tasks(list(enumerate(posts)))
-    found = dict(_predict(predictor, task["task"]))
+    (task,) = _tasks(list(enumerate(posts)), 8)
+    found = dict(_predict(predictor, task))
     assert ("is not a JPEG" in found[0].error, "does not exist" in found[1].error) == (True, True)
     assert [found[at].score.score for at in range(2, 6)] == pytest.approx(
         [each.score.score for each in predictor.predict(posts[2:])], abs=1e-3
@@ -59,16 +59,17 @@ def test_two_nodes_give_the_local_scores_though_a_worker_is_killed(
     with monkeypatch.context() as patch, pytest.raises(BadInputError, match="no GPU"):
         patch.setenv("HATEVIZ_DEVICE", "cuda")
         score_dataset(stocked, "on-ray", "d", engine=RayEngine(cluster.address))
-    killed = []
+    killed, hired = [], set()
 
     def kill_a_worker(_stage, done, _total):
+        hired.update(ray._private.state.actors())
         if done and not killed:
             actors = ray._private.state.actors().values()
             killed.append(
                 next(
                     each["Pid"]
                     for each in actors
-                    if "MapWorker" in each["ActorClassName"] and each["State"] == "ALIVE"
+                    if "_Worker" in each["ActorClassName"] and each["State"] == "ALIVE"
                 )
             )
             os.kill(killed[0], signal.SIGKILL)
@@ -77,6 +78,8 @@ def test_two_nodes_give_the_local_scores_though_a_worker_is_killed(
         stocked, "on-ray", "d", engine=RayEngine(cluster.address, "cpu"), progress=kill_a_worker
     )
     assert killed
+    # One for each node, and one in place of the dead.
+    assert len(hired) == 3
     photos = [stored.post.photo.digest for stored in stocked.posts("d").all() if stored.post.photo]
     assert forget([stored.post.text for stored in stocked.posts("d").all()], photos) == 0
     assert cache_file().parent == tmp_path / "cache"

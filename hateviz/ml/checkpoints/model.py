@@ -27,13 +27,14 @@ from hateviz.ml.checkpoints.manifest import (
 )
 from hateviz.ml.checkpoints.seen import Seen, pack_seen, read_seen
 from hateviz.ml.checkpoints.weights import pack_weights, read_weights, with_other
+from hateviz.ml.encoders.cache import writing_behind
 from hateviz.ml.encoders.devices import pick_device
 from hateviz.ml.encoders.memory import making_room
 from hateviz.ml.encoders.photo.itq import Itq
 from hateviz.ml.encoders.registry import find
 from hateviz.ml.encoders.text.adapters import Adapter
 from hateviz.ml.encoders.text.static import StaticVectors, TableVectors, static_vectors
-from hateviz.ml.encoders.text.words import split_words
+from hateviz.ml.encoders.text.words import split
 from hateviz.ml.features import Encoding, Features, Rows
 from hateviz.ml.nets.base import Inputs, Output
 from hateviz.ml.nets.classifier import Classifier
@@ -139,16 +140,21 @@ class Model:
         """Without `cache`, nothing about these posts is kept."""
         scores: list[Score] = []
         for some in _within_memory(posts):
-            cuts = cut_posts(self.encoding.options, some, progress, cache=cache)
-            readings: list[list[Score]] = [[] for _ in some]
-            for reader, rows in self._readers(cuts).items():
-                own = [some[row] for row in rows]
-                features = reader.features(own, progress, cache=cache, cuts=[cuts[row] for row in rows])
-                for at, score in chain.from_iterable(features.in_batches(partial(reader._score_batch, own))):
-                    readings[rows[at]].append(moved(score, threshold_shift(reader.manifest, self.manifest)))
-            scores.extend(map(partial(post_score, self.manifest), readings, cuts))
+            with writing_behind():
+                scores += self._score_some(some, progress, cache)
             progress("Scoring", len(scores), len(posts))
         return scores
+
+    def _score_some(self, posts: Sequence[Post], progress: Progress, cache: bool) -> list[Score]:
+        cuts = cut_posts(self.encoding.options, posts, progress, cache=cache)
+        readings: list[list[Score]] = [[] for _ in posts]
+        for reader, rows in self._readers(cuts).items():
+            own = [posts[row] for row in rows]
+            features = reader.features(own, progress, cache=cache, cuts=[cuts[row] for row in rows])
+            shift = threshold_shift(reader.manifest, self.manifest)
+            for at, score in chain(*features.in_batches(partial(reader._score_batch, own), self.device)):
+                readings[rows[at]].append(moved(score, shift))
+        return list(map(partial(post_score, self.manifest), readings, cuts))
 
     @making_room
     def inspect(self, post: Post, progress: Progress = silent, *, cache: bool = True) -> Inspection:
@@ -179,9 +185,9 @@ class Model:
             features = features.by_passage()[1].take(
                 np.array(features.strongest(self._run(features.inputs()).logits))
             )
-        inputs, passage = features.inputs().to(self.device), features.passages[0][0].passage
+        inputs, passage = features.inputs(self.device), features.passages[0][0].passage
         output = self._run(inputs)
-        score = replace(self._scores([post], inputs, output, [0])[0], language=passage.language)
+        (score,) = self._scores([post], [passage], inputs, output, [0])
         return Inspection(self, score, cut.lettering.text, passage, inputs, output)
 
     def features(
@@ -204,14 +210,11 @@ class Model:
         return output.logits[:, 0]
 
     def _score_batch(self, posts: Sequence[Post], rows: Rows, batch: Features) -> list[tuple[int, Score]]:
-        inputs = batch.inputs()
+        inputs = batch.inputs(self.device)
         output = self._run(inputs)
-        strongest, passages = batch.strongest(output.logits), list(chain.from_iterable(batch.passages))
-        found = self._scores([posts[row] for row in rows], inputs, output, strongest)
-        scores = [
-            replace(score, language=passages[at].passage.language)
-            for score, at in zip(found, strongest, strict=True)
-        ]
+        passages = [each.passage for own in batch.passages for each in own]
+        strongest = batch.strongest(output.logits)
+        scores = self._scores([posts[row] for row in rows], passages, inputs, output, strongest)
         return list(zip(rows.tolist(), scores, strict=True))
 
     def _run(self, inputs: Inputs) -> Output:
@@ -219,7 +222,15 @@ class Model:
             output: Output = self.classifier(inputs.to(self.device))
         return output
 
-    def _scores(self, posts: Sequence[Post], inputs: Inputs, output: Output, rows: list[int]) -> list[Score]:
+    def _scores(
+        self,
+        posts: Sequence[Post],
+        passages: Sequence[Passage],
+        inputs: Inputs,
+        output: Output,
+        rows: list[int],
+    ) -> list[Score]:
+        """`rows` names, for each post, the one of `passages` and `inputs` that speaks for it."""
         chances = output.logits[rows].sigmoid()
         chances[:, 1:] *= chances[:, :1]
         signals = {f"gate_{name}": gate.mean(1).tolist() for name, gate in output.gates.items()}
@@ -228,11 +239,11 @@ class Model:
             signals["attention_sparsity"] = (1 - attended / inputs.mask.sum(1).cpu()).tolist()
         encoder = self.manifest.spec.inputs.words
         vectors = static_vectors(encoder) if encoder else None
-        scores = []
+        scores, has_photo = [], inputs.has_photo.tolist()
         for row, post, (main, *details) in zip(rows, posts, chances.tolist(), strict=True):
             seen = self.seen.get(post.content_key)
             inner = {name: values[row] for name, values in signals.items()}
-            if not inputs.has_photo[row]:
+            if not has_photo[row]:
                 inner.pop("gate_photo", None)
             scores.append(
                 Score(
@@ -241,6 +252,7 @@ class Model:
                     trained_on=seen is not None,
                     out_of_fold=seen.out_of_fold if seen else None,
                     signals=inner | _word_counts(post.text, vectors),
+                    language=passages[row].language,
                 )
             )
         return scores
@@ -261,10 +273,10 @@ def _within_memory(posts: Sequence[Post]) -> Iterator[list[Post]]:
 
 def _word_counts(text: str, vectors: StaticVectors | None) -> dict[str, float]:
     """Where every word has a vector, the number of pieces that it takes says how rare it is."""
-    words = split_words(text)
+    words = split(text).words
     counts = {"words": float(len(words))}
     if words and isinstance(vectors, TableVectors):
-        counts["pieces_per_word"] = sum(len(vectors.pieces(word.text)) for word in words) / len(words)
+        counts["pieces_per_word"] = sum(map(len, map(vectors.pieces, words))) / len(words)
     return counts
 
 

@@ -8,15 +8,18 @@ import hashlib
 import logging
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager, suppress
-from functools import cache
+from contextvars import ContextVar
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 from hateviz.core.errors import WorkspaceError
 from hateviz.core.settings import settings
 
-_KEYS_PER_QUERY = 500
+_KEYS_PER_QUERY, _ROWS_PER_INSERT = 500, 1024
 _SCHEMA = """
 PRAGMA page_size = 8192;
 PRAGMA auto_vacuum = FULL;
@@ -30,6 +33,10 @@ CREATE TABLE IF NOT EXISTS parts (whole BLOB, part BLOB, PRIMARY KEY (whole, par
 PRAGMA user_version = 2;
 COMMIT;
 """
+# Inside `writing_behind`: its thread, and the writes that it was given, each with its space.
+_behind: ContextVar[tuple[ThreadPoolExecutor, list[tuple[str, Future[None]]]] | None] = ContextVar(
+    "behind", default=None
+)
 
 
 def text_key(text: str) -> bytes:
@@ -44,6 +51,8 @@ def get(space: str, keys: Sequence[bytes]) -> dict[bytes, bytes]:
     """The entries that exist. A space names one encoder revision, preprocessing and kind of feature."""
     found: dict[bytes, bytes] = {}
     today, stale = _today(), []
+    if behind := _behind.get():
+        wait(write for own, write in behind[1] if own == space)
     with _best_effort(), _connect() as connection:
         for start in range(0, len(keys), _KEYS_PER_QUERY):
             chunk = keys[start : start + _KEYS_PER_QUERY]
@@ -63,10 +72,14 @@ def get(space: str, keys: Sequence[bytes]) -> dict[bytes, bytes]:
 
 def put(space: str, entries: Mapping[bytes, bytes]) -> None:
     """Add entries, and drop the least recently used ones while the cache is over its cap."""
-    cap, space_key, today = settings().cache_gb * 1e9, _space_key(space), _today()
-    rows = [(key, space_key, today, value) for key, value in entries.items()]
+    space_key, today = _space_key(space), _today()
+    _write(space, partial(_put, [(key, space_key, today, value) for key, value in entries.items()]))
+
+
+def _put(rows: Sequence[tuple[object, ...]]) -> None:
+    cap = settings().cache_gb * 1e9
     with _best_effort(), _connect() as connection, connection:
-        connection.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", rows)
+        _insert(connection, "entries", rows)
         while _bytes_in_use(connection) > cap:
             oldest = "DELETE FROM entries WHERE rowid IN (SELECT rowid FROM entries ORDER BY used LIMIT 16)"
             if not connection.execute(oldest).rowcount:
@@ -76,8 +89,41 @@ def put(space: str, entries: Mapping[bytes, bytes]) -> None:
 def note_parts(pairs: Sequence[tuple[bytes, bytes]]) -> None:
     """(whole, part): a text and a passage of it, or a photo and its lettering. They are erased together."""
     if pairs:
-        with _best_effort(), _connect() as connection, connection:
-            connection.executemany("INSERT OR IGNORE INTO parts VALUES (?, ?)", pairs)
+        _write("", partial(_note_parts, pairs))
+
+
+def _note_parts(pairs: Sequence[tuple[bytes, bytes]]) -> None:
+    with _best_effort(), _connect() as connection, connection:
+        _insert(connection, "parts", pairs)
+
+
+@contextmanager
+def writing_behind() -> Iterator[None]:
+    """Inside, a thread does the writing, in order. All is written when the block ends."""
+    writes: list[tuple[str, Future[None]]] = []
+    with ThreadPoolExecutor(1) as thread:
+        token = _behind.set((thread, writes))
+        try:
+            yield
+        finally:
+            _behind.reset(token)
+    for _, write in writes:
+        write.result()
+
+
+def _write(space: str, write: Callable[[], None]) -> None:
+    if behind := _behind.get():
+        behind[1].append((space, behind[0].submit(write)))
+    else:
+        write()
+
+
+def _insert(connection: sqlite3.Connection, table: str, rows: Sequence[tuple[object, ...]]) -> None:
+    """Many rows a statement: after each statement, a thread waits for its turn at the interpreter."""
+    for start in range(0, len(rows), _ROWS_PER_INSERT):
+        some = rows[start : start + _ROWS_PER_INSERT]
+        marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+        connection.execute(f"INSERT OR IGNORE INTO {table} VALUES {marks}", list(chain(*some)))
 
 
 def forget(texts: Iterable[str] = (), photo_digests: Iterable[str] = ()) -> int:

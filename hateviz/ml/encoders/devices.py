@@ -15,6 +15,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 GPU_KINDS = ("cuda", "mps")
+# One batch may take this share of a GPU's memory. A token takes about so many bytes for each of its numbers.
+_SHARE_OF_MEMORY, _BYTES_A_NUMBER = 1 / 8, 64
+_MOST_TOKENS = 65_536
 
 # What went wrong on each GPU that was tried, or None.
 _faults: dict[str, str | None] = {}
@@ -74,17 +77,29 @@ def describe_device(device: str) -> str:
 
 
 def precision(device: str) -> torch.dtype:
-    """bfloat16 where the hardware multiplies it natively, unless `HATEVIZ_PRECISION` says otherwise."""
-    setting = settings().precision
-    half = _multiplies_bfloat16(device) if setting == "auto" else setting == "bfloat16"
-    return torch.bfloat16 if half else torch.float32
-
-
-def _multiplies_bfloat16(device: str) -> bool:
+    """A half precision that the hardware multiplies natively, unless `HATEVIZ_PRECISION` says otherwise."""
+    if (setting := settings().precision) != "auto":
+        dtype: torch.dtype = getattr(torch, setting)
+        return dtype
     kind = torch.device(device).type
     if kind == "cuda":
-        return torch.cuda.get_device_capability(device)[0] >= 8
-    return kind == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        generation = torch.cuda.get_device_capability(device)[0]
+        return torch.bfloat16 if generation >= 8 else torch.float16 if generation == 7 else torch.float32
+    if kind == "cpu":
+        return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    return torch.float16
+
+
+def tokens_a_batch(device: str, width: int, *, on_cpu: int) -> int:
+    """How many tokens of this width one pass takes. A CPU gains nothing from more than `on_cpu`."""
+    if device == "cpu":
+        return on_cpu
+    memory: int = (
+        torch.mps.recommended_max_memory()
+        if device == "mps"
+        else torch.get_device_module(device).get_device_properties(device).total_memory
+    )
+    return min(int(memory * _SHARE_OF_MEMORY / (_BYTES_A_NUMBER * max(width, 1))) + 1, _MOST_TOKENS)
 
 
 def send(tensor: torch.Tensor, device: str) -> torch.Tensor:

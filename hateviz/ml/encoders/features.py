@@ -1,6 +1,7 @@
 """Features of texts and photos. Each distinct one is encoded once, and after that read from the cache.
 
 Features are rounded to float16 before they are first returned, so they do not change once cached.
+Whatever overflows in half precision is encoded again in float32.
 transformers is not imported until something has to be encoded.
 """
 
@@ -12,6 +13,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -26,6 +28,7 @@ from hateviz.ml.encoders.registry import find
 
 if TYPE_CHECKING:
     from hateviz.ml.encoders.photo.encoder import PhotoEncoder, Pixels
+    from hateviz.ml.encoders.text.transformer import Encoded
 
 
 _PHOTOS_PER_WRITE = 16
@@ -47,7 +50,7 @@ def photo_features(
     distinct = dict(zip(keys, photos, strict=True))
     found = store.get(space, list(distinct))
     if missing := {key: photo for key, photo in distinct.items() if key not in found}:
-        model = lazy.loading.photo_encoder(record, device, progress)
+        model = lazy.loading.photo_encoder(record, device, _dtype(device), progress)
         stage, known = f"Encoding photos with {record.name}", len(found)
         unreadable: list[BadPhotoError] = []
         unsaved: dict[bytes, bytes] = {}
@@ -55,7 +58,7 @@ def photo_features(
         decoded = _decode_ahead(model, missing, unreadable.append)
         try:
             while batch := dict(islice(decoded, model.batch_size)):
-                vectors = model.encode(list(batch.values()))
+                vectors = _encode_photos(record, list(batch.values()), device, model)
                 unsaved.update(zip(batch, (vector.tobytes() for vector in vectors), strict=True))
                 found.update(unsaved)
                 if cache and len(unsaved) >= _PHOTOS_PER_WRITE:
@@ -75,10 +78,11 @@ def image_features(
 ) -> NDArray[np.float32]:
     """[images, width] for pictures made in memory, such as a photo with a patch hidden. Never cached."""
     record = _find_for_photos(encoder)
-    model = lazy.loading.photo_encoder(record, device, progress)
+    model = lazy.loading.photo_encoder(record, device, _dtype(device), progress)
     vectors: list[NDArray[np.float16]] = []
     for start in range(0, len(images), model.batch_size):
-        vectors += model.encode([model.resize(image) for image in images[start : start + model.batch_size]])
+        pixels = [model.resize(image) for image in images[start : start + model.batch_size]]
+        vectors += _encode_photos(record, pixels, device, model)
         progress(f"Encoding photos with {record.name}", len(vectors), len(images))
     return _matrix([vector.tobytes() for vector in vectors], record.width)
 
@@ -122,12 +126,11 @@ def _text_features(
     found = store.get(_space(record, kind, device), list(distinct)) if cache else {}
     # Texts of like length share a chunk, and so fill its batches.
     if missing := sorted((key for key in distinct if key not in found), key=lambda key: len(distinct[key])):
-        model = lazy.loading.text_encoder(record, device, progress)
-        stage = f"Encoding text with {record.name}"
+        stage, known = f"Encoding text with {record.name}", len(found)
         progress(stage, 0, len(missing))
-        for start in range(0, len(missing), model.chunk_size):
-            chunk = missing[start : start + model.chunk_size]
-            encoded = dict(zip(chunk, model.encode([distinct[key] for key in chunk]), strict=True))
+        waiting = iter(missing)
+        for chunk in _encode_texts(record, [distinct[key] for key in missing], kind, device, progress):
+            encoded = dict(zip(islice(waiting, len(chunk)), chunk, strict=True))
             new: dict[_Kind, dict[bytes, bytes]] = {
                 "sentence": {key: one.sentence.tobytes() for key, one in encoded.items()}
             }
@@ -139,8 +142,38 @@ def _text_features(
             if cache:
                 for new_kind, entries in new.items():
                     store.put(_space(record, new_kind, device), entries)
-            progress(stage, start + len(chunk), len(missing))
+            progress(stage, len(found) - known, len(missing))
     return [found[key] for key in keys]
+
+
+def _encode_texts(
+    record: Encoder, texts: Sequence[str], kind: _Kind, device: str, progress: Progress
+) -> Iterator[list["Encoded"]]:
+    model = lazy.loading.text_encoder(record, device, _dtype(device), progress)
+    chunks = [texts[at : at + model.chunk_size] for at in range(0, len(texts), model.chunk_size)]
+    for chunk, encoded in zip(chunks, model.encode(chunks, words=kind == "words"), strict=True):
+        # One token that overflowed spoils the mean of all.
+        if rows := _overflowed([one.sentence for one in encoded]):
+            exact = lazy.loading.text_encoder(record, device, torch.float32, progress)
+            (again,) = exact.encode([[chunk[row] for row in rows]], words=kind == "words")
+            for row, one in zip(rows, again, strict=True):
+                encoded[row] = one
+        yield encoded
+
+
+def _encode_photos(
+    record: Encoder, photos: Sequence["Pixels"], device: str, model: "PhotoEncoder"
+) -> list[NDArray[np.float16]]:
+    vectors = model.encode(photos)
+    if rows := _overflowed(vectors):
+        exact = lazy.loading.photo_encoder(record, device, torch.float32, silent)
+        for row, vector in zip(rows, exact.encode([photos[row] for row in rows]), strict=True):
+            vectors[row] = vector
+    return vectors
+
+
+def _overflowed(vectors: Sequence[NDArray[np.float16]]) -> list[int]:
+    return np.flatnonzero(~np.isfinite(vectors).all(1)).tolist()
 
 
 def _decode_ahead(
@@ -170,8 +203,13 @@ def _find_for_photos(encoder: str) -> Encoder:
 
 
 def _space(record: Encoder, kind: _Kind, device: str) -> str:
-    return f"{record.weights_id}|{record.preprocessing}|{precision(pick_device(device))}|{kind}"
+    return f"{record.weights_id}|{record.preprocessing}|{_dtype(device)}|{kind}"
+
+
+def _dtype(device: str) -> torch.dtype:
+    return precision(pick_device(device))
 
 
 def _matrix(rows: Sequence[bytes], width: int) -> NDArray[np.float32]:
-    return np.frombuffer(b"".join(rows), dtype=np.float16).reshape(len(rows), width).astype(np.float32)
+    halves = np.frombuffer(bytearray().join(rows), dtype=np.float16).reshape(len(rows), width)
+    return torch.from_numpy(halves).float().numpy()

@@ -13,13 +13,13 @@ from hateviz.core.errors import BadInputError
 from hateviz.core.lazy import transformers
 from hateviz.core.progress import Progress
 from hateviz.ml.encoders import pretrained
-from hateviz.ml.encoders.devices import ShrinkingBatches, pick_device
+from hateviz.ml.encoders.devices import ShrinkingBatches, pick_device, precision, send, tokens_a_batch
 from hateviz.ml.encoders.memory import making_room
 from hateviz.ml.encoders.text.words import passages, split_words
 
-_TOKENS_A_BATCH = 4096
 # For a tokenizer that states no limit of its own.
 _USUAL_MOST_TOKENS = 512
+_USUAL_WIDTH = 768
 
 
 class ClassifierNet:
@@ -44,6 +44,9 @@ class ClassifierNet:
             raise BadInputError(f"{name} has no tokenizer. Save its tokenizer in the same folder.")
         limit = self.tokenizer.model_max_length
         self._most_tokens = min(limit if limit < 10**6 else _USUAL_MOST_TOKENS, _places(self.model) or limit)
+        self._pads = self.tokenizer.pad_token_id is not None and self.model.config.pad_token_id is not None
+        width = getattr(self.model.config, "hidden_size", _USUAL_WIDTH)
+        self._batch_tokens = tokens_a_batch(self.device, width, on_cpu=4096)
 
     def tokens(self, texts: Sequence[str], **options: Any) -> Any:
         with self.turn:
@@ -80,33 +83,48 @@ class ClassifierNet:
 
     def scores(self, texts: Sequence[str], progress: Progress) -> list[list[float]]:
         """For each text, every output's score, which is that of its highest passage."""
-        cut = [[text[start:end] for start, end in self.spans(text)] for text in texts]
-        found = iter(self._every_output([passage for own in cut for passage in own], progress))
+        with self.turn:
+            whole = self.tokenizer(list(texts), verbose=False)["input_ids"]
+        cut = [
+            [ids]
+            if len(ids) <= self._most_tokens
+            else self.tokens([text[start:end] for start, end in self.spans(text)])["input_ids"]
+            for text, ids in zip(texts, whole, strict=True)
+        ]
+        found = iter(self._scores([ids for own in cut for ids in own], progress))
         return [[max(output) for output in zip(*islice(found, len(own)), strict=True)] for own in cut]
 
     def passage_scores(self, texts: Sequence[str], progress: Progress) -> list[float]:
         """Its own output's, for texts that fit the model."""
-        return [row[self._column] for row in self._every_output(texts, progress)]
+        return [row[self._column] for row in self._scores(self.tokens(texts)["input_ids"], progress)]
 
-    def _every_output(self, texts: Sequence[str], progress: Progress) -> list[list[float]]:
-        return ShrinkingBatches().fit(lambda tokens: self._scores(texts, tokens, progress), _TOKENS_A_BATCH)
+    def _scores(self, passages: Sequence[list[int]], progress: Progress) -> list[list[float]]:
+        def in_batches(tokens: int) -> list[list[float]]:
+            waiting = sorted(range(len(passages)), key=lambda row: -len(passages[row]))
+            found: dict[int, list[float]] = {}
+            while waiting:
+                size = max(1, tokens // len(passages[waiting[0]])) if self._pads else 1
+                rows, waiting = waiting[:size], waiting[size:]
+                found.update(zip(rows, self._batch_scores([passages[row] for row in rows]), strict=True))
+                progress("Scoring", len(found), len(passages))
+            return [found[row] for row in range(len(passages))]
 
-    def _scores(self, texts: Sequence[str], tokens: int, progress: Progress) -> list[list[float]]:
-        lengths = [len(ids) for ids in self.tokens(texts)["input_ids"]]
-        waiting = sorted(range(len(texts)), key=lambda row: -lengths[row])
-        pads = self.tokenizer.pad_token_id is not None and self.model.config.pad_token_id is not None
-        found: dict[int, list[float]] = {}
-        while waiting:
-            size = max(1, tokens // lengths[waiting[0]]) if pads else 1
-            rows, waiting = waiting[:size], waiting[size:]
-            batch = self.tokens([texts[row] for row in rows], padding=pads, return_tensors="pt")
-            inputs = {key: batch[key].to(self.device) for key in ("input_ids", "attention_mask")}
-            with self.turn, torch.no_grad():
-                logits = self.model(**inputs).logits
-            apart = self._head == "sigmoid" or logits.shape[1] == 1
-            found.update(zip(rows, (logits.sigmoid() if apart else logits.softmax(1)).tolist(), strict=True))
-            progress("Scoring", len(found), len(texts))
-        return [found[row] for row in range(len(texts))]
+        return ShrinkingBatches().fit(in_batches, self._batch_tokens)
+
+    def _batch_scores(self, passages: list[list[int]]) -> list[list[float]]:
+        """A GPU takes float16, as bfloat16 would round many logits alike. Gradients need float32 weights."""
+        half = self.device != "cpu" and precision(self.device) is not torch.float32
+        with self.turn, torch.no_grad():
+            batch = self.tokenizer.pad(
+                {"input_ids": passages}, self._pads, return_tensors="pt", verbose=False
+            )
+            ids, mask = (send(batch[key], self.device) for key in ("input_ids", "attention_mask"))
+            with torch.autocast(torch.device(self.device).type, torch.float16, enabled=half):
+                logits: Tensor = self.model(input_ids=ids, attention_mask=mask).logits.float()
+            if half and (lost := ~logits.isfinite().all(1)).any():
+                logits[lost] = self.model(input_ids=ids[lost], attention_mask=mask[lost]).logits
+        apart = self._head == "sigmoid" or logits.shape[1] == 1
+        return (logits.sigmoid() if apart else logits.softmax(1)).tolist()
 
 
 def _places(model: Any) -> int:

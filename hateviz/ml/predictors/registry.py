@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from hateviz.ml import lazy
 from hateviz.ml.encoders.memory import kept
 from hateviz.ml.predictors import checkpoint, classifier, endpoint, python, scores_file
 from hateviz.ml.predictors.contract import Predictor, PredictorKind, Profile
@@ -19,6 +20,14 @@ def describe(folder: Path) -> Profile:
 def load(folder: Path, device: str) -> Predictor:
     """The predictor for a model's folder. The last few stay loaded."""
     return _kind_in(folder).load(folder, device)
+
+
+def runs_on_gpu(profile: Profile, device: str) -> bool:
+    """Whether hateviz puts this model on a GPU. Finding out may load torch."""
+    return (
+        profile.kind in (checkpoint.KIND.name, classifier.KIND.name)
+        and lazy.devices.pick_device(device) != "cpu"
+    )
 
 
 def _kind_in(folder: Path) -> PredictorKind:

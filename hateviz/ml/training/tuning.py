@@ -81,7 +81,8 @@ class Tuner(nn.Module):
             layer = cast(LoraLinear, self.encoder.get_submodule(name))
             layer.cast_input_dtype_enabled = False
             # Frozen weights are cast once here, and not again at each step.
-            layer.get_base_layer().to(precision(run.device))
+            if precision(run.device) is torch.bfloat16:
+                layer.get_base_layer().bfloat16()
             for side, factor in (("up", layer.lora_B), ("down", layer.lora_A)):
                 self._factors[f"{name}.{side}"] = cast(nn.Linear, factor["default"])
         for key, weight in known.items():
@@ -137,7 +138,7 @@ class Tuner(nn.Module):
         device = self._encoding.device
         texts = [each.passage.text for own in features.passages for each in own]
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-        windows = [self._reader.windows(text)[0] for text in rows]
+        windows = [own[0] for own in self._reader.windows(list(rows))]
         ids, mask, pooling = self._reader.batch(windows, max(len(window.ids) for window in windows), device)
         with torch.autocast(torch.device(device).type, torch.bfloat16, precision(device) is torch.bfloat16):
             states = self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
@@ -170,7 +171,7 @@ class Tuner(nn.Module):
         seed = self._run.seed
         groups = augmented(posts, self._options, random.Random(f"{seed} {epoch}"))
         # In pieces, which is what a batch is padded to.
-        lengths = np.array([len(self._reader.windows(group[0].text)[0].ids) for group in groups])
+        lengths = np.array([len(self._reader.windows([group[0].text])[0][0].ids) for group in groups])
         batches = shuffled(lengths, self._options.batch_size, np.random.default_rng([seed, epoch]), 100)
         return [[post for row in rows for post in groups[row]] for rows in batches]
 

@@ -39,7 +39,7 @@ class Batcher(Generic[Key, Item, Result]):
     def __init__(
         self,
         work: Callable[[Key, list[Item]], Sequence[Result]],
-        weigh: Callable[[Item], int],
+        weigh: Callable[[Key, Item], float],
         *,
         size: int,
         most_waiting: int,
@@ -48,11 +48,11 @@ class Batcher(Generic[Key, Item, Result]):
         self._threads = ThreadPoolExecutor(4)
         self._lines: dict[Key, deque[_Request[Item, Result]]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
-        self._weights: list[int] = []
+        self._weights: list[float] = []
 
     async def run(self, key: Key, items: Sequence[Item]) -> list[Result]:
         """One result for each of at least one item. Answers 429 where too much is waiting."""
-        weight = sum(map(self._weigh, items))
+        weight = sum(self._weigh(key, item) for item in items)
         too_heavy = weight > self._size and sum(self._weights) >= self._most_waiting
         if too_heavy or len(self._weights) >= MOST_REQUESTS:
             raise busy()
@@ -69,7 +69,7 @@ class Batcher(Generic[Key, Item, Result]):
             self._weights.remove(weight)
 
     async def _serve(self, key: Key) -> None:
-        while batch := self._take(self._lines[key]):
+        while batch := self._take(key):
             requests, items = zip(*batch, strict=True)
             try:
                 loop = asyncio.get_running_loop()
@@ -85,12 +85,12 @@ class Batcher(Generic[Key, Item, Result]):
                     request.answer.set_result(request.results)
         del self._lines[key]
 
-    def _take(self, line: deque[_Request[Item, Result]]) -> list[tuple[_Request[Item, Result], Item]]:
-        batch, weight = [], 0
+    def _take(self, key: Key) -> list[tuple[_Request[Item, Result], Item]]:
+        line, batch, weight = self._lines[key], [], 0.0
         while line and weight < self._size:
             if not (request := line.popleft()).answer.done():
                 batch.append((request, item := request.left.popleft()))
-                weight += self._weigh(item)
+                weight += self._weigh(key, item)
                 if request.left:
                     line.append(request)
         return batch

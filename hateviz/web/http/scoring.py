@@ -132,7 +132,7 @@ def _score(asked: _Asked, batch: list[PostIn]) -> list[Result]:
     with (
         disk_errors("Nothing was scored."),
         working_folder(workspace().folder / "scratch") as folder,
-        inference.bulk(lettering=asked.lettering),
+        inference.bulk(asked, lettering=asked.lettering),
     ):
         for given, result in zip(batch, results, strict=True):
             try:
@@ -166,7 +166,7 @@ def _predict(wanted: tuple[Assignment, ...], batch: list[PostIn]) -> list[dict[s
     with (
         disk_errors("Nothing was scored."),
         working_folder(workspace().folder / "scratch") as folder,
-        inference.bulk(),
+        inference.bulk(wanted),
     ):
         for place, given in enumerate(batch):
             try:
@@ -191,11 +191,18 @@ def _post(given: PostIn, folder: Path) -> Post:
     return post
 
 
-def _weight(given: PostIn) -> int:
-    return inference.weight(given.text, bool(given.image))
+def _weight(asked: _Asked, given: PostIn) -> float:
+    # An explanation takes a call of its own, so larger slices would gain nothing.
+    key = None if asked.explain else asked
+    return inference.weight(key, given.text, bool(given.image), lettering=asked.lettering)
 
 
 # Requests that come together share the queries for their model and its thresholds.
-_finding = Batcher(_find, lambda _: 1, size=MOST_REQUESTS, most_waiting=MOST_REQUESTS)
+_finding = Batcher(_find, lambda *_: 1, size=MOST_REQUESTS, most_waiting=MOST_REQUESTS)
 _scoring = Batcher(_score, _weight, size=inference.SLICE, most_waiting=16 * MOST_POSTS)
-_attributes = Batcher(_predict, _weight, size=inference.SLICE, most_waiting=16 * MOST_POSTS)
+_attributes = Batcher(
+    _predict,
+    lambda wanted, given: inference.weight(wanted, given.text, bool(given.image)),
+    size=inference.SLICE,
+    most_waiting=16 * MOST_POSTS,
+)

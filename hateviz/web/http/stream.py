@@ -19,7 +19,7 @@ from hateviz.formats.limits import MAX_TEXT_CHARACTERS
 from hateviz.formats.mapping.values import as_id, as_json
 from hateviz.live.feed import MOST_DECISIONS, read_feed
 from hateviz.live.receiving import Arrival, receive
-from hateviz.live.scoring import arrival_scorer, score_now
+from hateviz.live.scoring import arrival_scorer, arrival_weight, score_now
 from hateviz.live.store import Changed
 from hateviz.ml.predictors.contract import Prediction
 from hateviz.models import inference
@@ -299,10 +299,10 @@ _STATUSES: dict[Outcome, Literal["new", "updated", "unchanged"]] = {
     Outcome.UNCHANGED: "unchanged",
 }
 # Requests that come while one is being written share the next commit.
-_arriving = Batcher(_store, len, size=MOST_POSTS, most_waiting=10 * MOST_POSTS)
+_arriving = Batcher(_store, lambda _, posts: len(posts), size=MOST_POSTS, most_waiting=10 * MOST_POSTS)
 _scoring = Batcher(
     _score,
-    lambda post: inference.weight(post.text, bool(post.photo)),
+    lambda _, post: arrival_weight(post),
     size=inference.SLICE,
     most_waiting=4 * MOST_POSTS,
 )

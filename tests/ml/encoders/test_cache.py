@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -21,6 +22,19 @@ def test_entries_come_back_in_their_own_space_only():
     cache.put("a", entries)
     assert cache.get("a", KEYS) == entries
     assert cache.get("b", KEYS) == {}
+
+
+def test_writing_behind_does_not_hold_up_the_caller_and_loses_nothing(monkeypatch):
+    go, real = threading.Event(), cache._put
+    monkeypatch.setattr(cache, "_put", lambda rows: go.wait(60) and real(rows))
+    with cache.writing_behind():
+        cache.put("a", {KEYS[0]: b"first"})
+        assert not cache.cache_file().exists()
+        go.set()
+        assert cache.get("a", KEYS) == {KEYS[0]: b"first"}
+        cache.put("b", {KEYS[1]: b"part"})
+        cache.note_parts([(KEYS[2], KEYS[1])])
+    assert cache.forget(["2"]) == 1
 
 
 def test_the_folder_may_be_deleted():

@@ -1,9 +1,17 @@
+from types import SimpleNamespace
+
 import pytest
 import torch
 
 from hateviz.core.errors import BadInputError, HatevizError
 from hateviz.ml.encoders import devices
-from hateviz.ml.encoders.devices import ShrinkingBatches, describe_device, pick_device, precision
+from hateviz.ml.encoders.devices import (
+    ShrinkingBatches,
+    describe_device,
+    pick_device,
+    precision,
+    tokens_a_batch,
+)
 
 NO_KERNELS = "CUDA error: no kernel image is available for execution on the device"
 
@@ -59,6 +67,24 @@ def test_wrong_settings_are_named(monkeypatch):
         precision("cpu")
     monkeypatch.setenv("HATEVIZ_PRECISION", "float32")
     assert describe_device("cpu") == "CPU, float32 encoders"
+
+
+def test_each_gpu_gets_the_half_precision_that_it_multiplies(monkeypatch):
+    generations = {"cuda:0": (6, 1), "cuda:1": (7, 5), "cuda:2": (8, 9)}
+    monkeypatch.setattr(torch.cuda, "get_device_capability", generations.get)
+    found = [precision(device) for device in (*generations, "mps")]
+    assert found == [torch.float32, torch.float16, torch.bfloat16, torch.float16]
+
+
+def test_a_batch_grows_with_the_gpus_memory_and_shrinks_with_the_models_width(monkeypatch):
+    gigabytes = {"cuda:0": 4, "cuda:1": 16}
+    monkeypatch.setattr(
+        torch.cuda, "get_device_properties", lambda at: SimpleNamespace(total_memory=gigabytes[at] * 2**30)
+    )
+    small, large = (tokens_a_batch(device, 768, on_cpu=5) for device in gigabytes)
+    assert large == pytest.approx(4 * small, abs=4)
+    assert tokens_a_batch("cuda:1", 4 * 768, on_cpu=5) == small
+    assert tokens_a_batch("cpu", 768, on_cpu=5) == 5
 
 
 def test_batches_shrink_until_they_fit_and_stay_small():

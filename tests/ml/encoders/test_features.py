@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from safetensors.torch import load_file, save_file
 
 from hateviz.core.errors import BadInputError, BadPhotoError, CancelledError, NotFoundError
 from hateviz.core.photos import open_photo
@@ -35,13 +36,17 @@ def cosines(a, b):
 def encoded(monkeypatch):
     """Every text and photo that reaches an encoder."""
     seen = []
-    for kind in (PhotoEncoder, TransformerEncoder):
 
-        def encode(self, items, real=kind.encode):
-            seen.extend(items)
-            return real(self, items)
+    def photos(self, items, real=PhotoEncoder.encode):
+        seen.extend(items)
+        return real(self, items)
 
-        monkeypatch.setattr(kind, "encode", encode)
+    def texts(self, chunks, real=TransformerEncoder.encode, **options):
+        seen.extend(text for chunk in chunks for text in chunk)
+        return real(self, chunks, **options)
+
+    monkeypatch.setattr(PhotoEncoder, "encode", photos)
+    monkeypatch.setattr(TransformerEncoder, "encode", texts)
     return seen
 
 
@@ -104,16 +109,34 @@ def test_photo_features_equal_a_plain_transformers_pass(name, tiny_folder, noise
 
 
 @pytest.mark.parametrize("name", [*PHOTO_ENCODERS, "minilm-l6", "siglip2-text"])
-def test_bfloat16_agrees_with_float32_and_is_cached_apart(name, noise_photos, monkeypatch):
+@pytest.mark.parametrize("half", ["bfloat16", "float16"])
+def test_half_precision_agrees_with_float32_and_is_cached_apart(name, half, noise_photos, monkeypatch):
     encode, items = (
         (photo_features, noise_photos(3)) if find(name).takes_photos else (sentence_features, TEXTS)
     )
     features = []
-    for precision in ("float32", "bfloat16"):
+    for precision in ("float32", half):
         monkeypatch.setenv("HATEVIZ_PRECISION", precision)
         features.append(encode(name, items))
     assert not np.array_equal(*features)
     assert cosines(*features).min() > 0.999
+
+
+@pytest.mark.parametrize(("name", "layer"), [("minilm-l6", "intermediate.dense"), ("dinov2-small", "fc1")])
+def test_what_overflows_in_float16_is_encoded_in_float32(
+    name, layer, tiny_folder, tmp_path, noise_photos, monkeypatch
+):
+    folder = shutil.copytree(tiny_folder / name, tmp_path / "loud")
+    weights = load_file(folder / "model.safetensors")
+    weights[next(key for key in weights if key.endswith(f"{layer}.weight"))] *= 1e6
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
+    encode, items = (photo_features, noise_photos(3)) if find(name).takes_photos else (word_features, TEXTS)
+    features = []
+    for precision in ("float32", "float16"):
+        monkeypatch.setenv("HATEVIZ_PRECISION", precision)
+        features.append(np.concatenate(encode(str(folder), items)))
+    assert np.isfinite(features).all()
+    np.testing.assert_allclose(*features, atol=2e-3)
 
 
 def test_each_distinct_input_is_encoded_once(encoded, noise_photos):
@@ -149,8 +172,6 @@ def test_uncached_calls_leave_nothing_behind(encoded, noise_photos):
 
 
 def test_changed_weights_are_another_revision(tiny_folder, tmp_path):
-    from safetensors.torch import load_file, save_file
-
     folder = shutil.copytree(tiny_folder / "minilm-l6", tmp_path / "mine")
     before, revision = sentence_features(str(folder), ["fox"]), find(str(folder)).revision
     assert revision == find("minilm-l6").revision

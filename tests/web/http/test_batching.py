@@ -18,7 +18,7 @@ def run_together(requests, most_waiting=100):
         return [item.upper() for item in items]
 
     async def send():
-        batcher = Batcher(work, len, size=4, most_waiting=most_waiting)
+        batcher = Batcher(work, lambda _, item: len(item), size=4, most_waiting=most_waiting)
         answers = await asyncio.gather(*(batcher.run(*each) for each in requests), return_exceptions=True)
         assert await batcher.run("m", "zzzzz") == list("ZZZZZ")
         return answers

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import emoji
@@ -65,8 +65,8 @@ class DeepMoji:
             return URL
         return self._vocabulary.get(re.sub(r"(.)\1{2,}", r"\1\1", word), UNKNOWN)
 
-    def encode(self, texts: Sequence[str]) -> list[Encoded]:
-        return self._batches.run(self._forward, texts)
+    def encode(self, chunks: Iterable[Sequence[str]], *, words: bool = False) -> Iterator[list[Encoded]]:
+        return (self._batches.run(self._forward, texts) for texts in chunks)
 
     @torch.inference_mode()
     def _forward(self, texts: Sequence[str]) -> list[Encoded]:

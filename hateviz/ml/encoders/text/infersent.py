@@ -1,7 +1,7 @@
 """InferSent (Conneau et al. 2017) from its makers' `infersent2.pkl` and fastText's `crawl-300d-2M.vec`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -49,8 +49,8 @@ class InferSent:
         parts = [part for word in words for part in re.split(r"(?<=^[#@])|(?=')", word) if part]
         return [token for token in ("<p>", *parts, "</p>") if self._vector(token) is not None]
 
-    def encode(self, texts: Sequence[str]) -> list[Encoded]:
-        return self._batches.run(self._forward, texts)
+    def encode(self, chunks: Iterable[Sequence[str]], *, words: bool = False) -> Iterator[list[Encoded]]:
+        return (self._batches.run(self._forward, texts) for texts in chunks)
 
     def _words(self, text: str) -> Tensor:
         vectors = [self._vector(token) for token in self.tokens(text)]

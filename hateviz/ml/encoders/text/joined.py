@@ -1,7 +1,7 @@
-"""BERT or RoBERTa over texts of several lengths in one pass, with no padding.
+"""BERT or RoBERTa over texts of several lengths in one pass.
 
 Only attention has to know where a text ends. The other layers read all tokens as one matrix, so a CPU
-fetches their weights once for a few short texts, and not once for each length.
+fetches their weights once for a few short texts, and a GPU gets a few large kernels.
 """
 
 from collections.abc import Sequence
@@ -20,30 +20,36 @@ def can_join(model: Any) -> bool:
     return bool(model.config.model_type in ("bert", "roberta") and positions == "absolute")
 
 
-def last_states(model: Any, groups: Sequence[Tensor]) -> list[Tensor]:
-    """From (texts, length) ids to (texts, length, width), for each group."""
+def last_states(model: Any, groups: Sequence[Tensor], masks: Sequence[Tensor | None]) -> list[Tensor]:
+    """From (texts, length) ids to (texts, length, width), for each group. One with padding has a mask."""
     ids = torch.cat([group.flatten() for group in groups])
-    places = torch.cat([torch.arange(group.shape[1]).repeat(len(group)) for group in groups])
+    places = torch.cat(
+        [torch.arange(group.shape[1], device=ids.device).repeat(len(group)) for group in groups]
+    )
     if model.config.model_type == "roberta":
         places += model.config.pad_token_id + 1
     states = model.embeddings(ids[None], torch.zeros_like(ids)[None], places[None])[0]
-    states = pad(states, (0, 0, 0, -len(ids) % _ROWS))
+    if spare := -len(ids) % _ROWS:
+        states = pad(states, (0, 0, 0, spare))
+    masks = [None if mask is None else mask.bool()[:, None, None] for mask in masks]
     for layer in model.encoder.layer:
-        states = layer.attention.output(_attend(layer.attention.self, states, groups), states)
+        states = layer.attention.output(_attend(layer.attention.self, states, groups, masks), states)
         states = layer.output(layer.intermediate(states), states)
     return _apart(states, groups)
 
 
-def _attend(attention: Any, states: Tensor, groups: Sequence[Tensor]) -> Tensor:
+def _attend(
+    attention: Any, states: Tensor, groups: Sequence[Tensor], masks: Sequence[Tensor | None]
+) -> Tensor:
     heads = (attention.num_attention_heads, -1)
     projected = [
         _apart(project(states).unflatten(1, heads), groups)
         for project in (attention.query, attention.key, attention.value)
     ]
     found = torch.zeros_like(states)
-    for own, *three in zip(_apart(found.unflatten(1, heads), groups), *projected, strict=True):
+    for own, mask, *three in zip(_apart(found.unflatten(1, heads), groups), masks, *projected, strict=True):
         query, key, value = (each.transpose(1, 2) for each in three)
-        own.copy_(scaled_dot_product_attention(query, key, value).transpose(1, 2))
+        own.copy_(scaled_dot_product_attention(query, key, value, mask).transpose(1, 2))
     return found
 
 

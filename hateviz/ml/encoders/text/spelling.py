@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import regex
 
@@ -12,6 +12,7 @@ _LATIN, _OTHER_LETTER = regex.compile(r"\p{Latin}"), regex.compile(r"[\p{Cyrilli
 LEET = str.maketrans("4@3105$7", "aaeiosst")
 
 
+@lru_cache(maxsize=50_000)
 def spell(word: str) -> str:
     """A word as an encoder should read it: emoji by name, styled letters plain, nothing invisible."""
     if word.startswith(("http://", "https://", "www.")):
@@ -42,6 +43,8 @@ def fold_lookalikes(words: Sequence[str]) -> list[str]:
 
     Where the text holds a real word of another alphabet, only words that mix the two are changed.
     """
+    if (text := "".join(words)).isascii() or not _OTHER_LETTER.search(text):
+        return list(words)
     folded = [_OTHER_LETTER.sub(lambda letter: _latin_twin(letter[0]), word) for word in words]
     foreign = [bool(_OTHER_LETTER.search(word)) for word in folded]
     latin = [bool(_LATIN.search(word)) for word in words]

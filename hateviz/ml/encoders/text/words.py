@@ -1,9 +1,10 @@
 """Split text into the words that models attend to and that the screen shades."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import accumulate, pairwise
+from operator import add
+from typing import NamedTuple
 
 import regex
 
@@ -15,12 +16,13 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}_]--[{UNSPACED}\p{{Extended_Pictographic}}]]"
 _RUN = rf"(?:{_LETTER}(?![\ufe0f\u20e3])[\p{{M}}]*+(?:\p{{Cf}}++(?={_LETTER}))?)++"
 _WORD = regex.compile(
-    rf"""
+    rf"""(
       (?:https?://|www\.)\S++
+    | [@\#]?[A-Za-z0-9]++(?![^ ,.!?])       # the commonest case of the next line, found sooner
     | [@\#]?{_RUN}(?:[*'’@$]++{_RUN})*+     # don't, #tag, @name, and masked words such as f**k
-    | ([!-/:-@\[-`{{-~])\1++                # ... and !!!
+    | ([!-/:-@\[-`{{-~])\2++                # ... and !!!
     | (?![\s\p{{Cc}}\p{{Cf}}\p{{Cs}}\p{{M}}])\X    # an emoji with its modifiers, or any other character
-    """,
+    )""",
     regex.VERBOSE | regex.V1,
 )
 
@@ -34,19 +36,36 @@ class Word:
     end: int
 
 
+class Split(NamedTuple):
+    """A text's words, and what stands before each. Scoring reads these, as they cost less than `Word`s."""
+
+    words: tuple[str, ...]
+    gaps: tuple[str, ...]
+
+    def ends(self) -> list[int]:
+        """Where each word ends in the text."""
+        return list(accumulate(map(add, map(len, self.gaps), map(len, self.words))))
+
+
 def split_words(text: str, most: int | None = MAX_WORDS) -> list[Word]:
     """The first `most` words, emoji and punctuation marks, in the order in which they are read."""
-    return list(_short_text(text)[:most] if len(text) <= _SHORT else islice(_words(text), most))
+    found = split(text, most)
+    return [Word(word, end - len(word), end) for word, end in zip(found.words, found.ends(), strict=True)]
 
 
-def _words(text: str) -> Iterator[Word]:
-    return (Word(match[0], *match.span()) for match in _WORD.finditer(text))
+def split(text: str, most: int | None = MAX_WORDS) -> Split:
+    """The same words as `split_words`."""
+    words, gaps = _short_text(text) if len(text) <= _SHORT else _split(text, most)
+    return Split(words[:most], gaps[:most])
 
 
-@lru_cache(maxsize=8192)
-def _short_text(text: str) -> tuple[Word, ...]:
-    """Scoring a post splits it three times, and retraining scores it several times."""
-    return tuple(_words(text))
+def _split(text: str, most: int | None = None) -> Split:
+    parts = _WORD.split(text, most or 0)
+    return Split(tuple(parts[1::3]), tuple(parts[:-1:3]))
+
+
+# Scoring a post splits it several times, and retraining scores it several times.
+_short_text = lru_cache(maxsize=8192)(_split)
 
 
 def passages(text: str, size: int) -> list[tuple[int, int]]:
@@ -55,9 +74,9 @@ def passages(text: str, size: int) -> list[tuple[int, int]]:
     A passage ends with a sentence where it can. Where it cannot, the next starts a third of it earlier,
     so that no short sentence is lost to the cut.
     """
-    words = split_words(text, None)
-    if len(words) <= size:
+    if len(split(text, size + 1).words) <= size:
         return [(0, len(text))]
+    words = split_words(text, None)
     ends = {
         place
         for place, (word, following) in enumerate(pairwise(words), start=1)

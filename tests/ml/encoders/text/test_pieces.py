@@ -28,7 +28,7 @@ def folder(request, tmp_path):
 @pytest.mark.parametrize("text", TEXTS)
 def test_pieces_are_the_tokenizers_own_and_each_word_has_those_that_overlap_it(folder, text):
     own = Tokenizer.from_file(str(folder / "tokenizer.json")).encode(text)
-    ids, spans = Pieces(folder).whole(text)
+    _, _, (ids, spans) = Pieces(folder).whole([TEXTS[1], "", text])
     assert ids == own.ids != Pieces(folder).word_by_word(text).ids
     for word, span in zip(split_words(text), spans, strict=True):
         overlap = [at for at, (start, end) in enumerate(own.offsets) if start < word.end and word.start < end]
@@ -39,8 +39,8 @@ def test_pieces_are_the_tokenizers_own_and_each_word_has_those_that_overlap_it(f
     "typed", ["hаtе wоmеn", "ｈａｔｅ　ｗｏｍｅｎ", "h\u200bate wo\u200dmen", "hate w o m e n"]
 )
 def test_disguised_words_get_the_pieces_of_plain_ones(folder, typed):
-    pieces = Pieces(folder)
-    assert pieces.whole(typed).ids == pieces.whole("hate women").ids
+    disguised, plain = Pieces(folder).whole([typed, "hate women"])
+    assert disguised.ids == plain.ids
 
 
 @pytest.mark.parametrize(
@@ -59,8 +59,9 @@ def test_lookalikes_are_folded_and_real_cyrillic_and_greek_are_not(typed, read):
 @pytest.mark.parametrize("typed", ["h4t3 w0m3n", "h@te women.", "hate women..."])
 def test_plain_spelling_drops_leet_and_the_closing_full_stop_but_keeps_a_span_a_word(folder, typed):
     pieces = Pieces(folder)
-    ids, spans = pieces.whole(typed, TextVersion.PLAIN_SPELLING)
-    assert ids == pieces.whole("hate women").ids != pieces.whole(typed).ids
+    ((ids, spans),) = pieces.whole([typed], TextVersion.PLAIN_SPELLING)
+    plain, as_typed = pieces.whole(["hate women", typed])
+    assert ids == plain.ids != as_typed.ids
     assert len(spans) == len(split_words(typed))
 
 
@@ -79,6 +80,6 @@ def test_passages_end_with_sentences_and_overlap_where_there_are_none():
 
 def test_plain_case_reads_shouted_words_as_spoken_ones(folder):
     pieces = Pieces(folder)
-    shouted, spoken = (pieces.whole(text, TextVersion.PLAIN_CASE) for text in ("HATE WOMEN", "hate women"))
-    assert shouted == spoken
-    assert pieces.whole("HATE WOMEN", TextVersion.PLAIN_SPELLING).ids != spoken.ids
+    shouted, spoken = pieces.whole(["HATE WOMEN", "hate women"], TextVersion.PLAIN_CASE)
+    assert (shouted.ids, shouted.spans.tolist()) == (spoken.ids, spoken.spans.tolist())
+    assert pieces.whole(["HATE WOMEN"], TextVersion.PLAIN_SPELLING)[0].ids != spoken.ids
