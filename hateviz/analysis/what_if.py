@@ -55,6 +55,11 @@ _TERM = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _NOUN = re.compile("(wo)?man|girl|boy|jew|immigrant|migrant|refugee|asylum seeker")
+_ALSO_DESCRIBES = re.compile("immigrant|migrant|refugee")
+_ONE_OF = re.compile(r"\b(an?|the|this|that|one|another|every|any)\s+(\w+\s+)?$")
+_DESCRIBED = re.compile(
+    r"\s+(crisis|status|polic(y|ies)|(camp|boat|ship|caravan|cent(er|re)|shelter|program|parent|population)s?)\b"
+)
 _ADJECTIVE = re.compile(
     "gay|lgbtq?|trans|transgender|non ?binary|black|white|chinese|indigenous|romani?|islamic|jewish"
     "|disabled|deaf|autistic|elderly"
@@ -88,9 +93,8 @@ def swaps_by_group(post: Post) -> dict[tuple[str, str], Post]:
     text, mentions = post.text, list(_mentions(post.text))
     named = dict.fromkeys(each.group for each in mentions)
     # In "Muslim women", only another gender can follow "Muslim".
-    described = {
-        second.group for first, second in pairwise(mentions) if text[first.end : second.start].isspace()
-    }
+    terms = pairwise(_TERM.finditer(text))
+    described = {_GROUP_OF[b[1].lower()] for a, b in terms if text[a.end() : b.start()].isspace()}
     swaps = {}
     for group in named:
         its = [each for each in mentions if each.group == group]
@@ -134,6 +138,10 @@ def _mentions(text: str) -> Iterator[_Mention]:
             form = "many"
         elif describes:
             form = "adjective"
+        elif _ALSO_DESCRIBES.fullmatch(term) and (
+            _DESCRIBED.match(after) or not (_ONE_OF.search(before) or _ENDS_A_PHRASE.match(after))
+        ):
+            form = "either"  # "A refugee camp", "detained immigrant parents".
         elif _NOUN.fullmatch(term):
             # "Man, that hurt" names nobody.
             if term in ("man", "boy", "girl") and not re.search(r"\w\s+$", before):

@@ -32,6 +32,8 @@ CASES = [
     ("i met muslims", ["i met hindus", "i met women"], ["Hindus"]),
     ("Why Women Vote", ["Why Men Vote", "Why Jews Vote"], ["Why men"]),
     ("a woman lost her keys", ["a Muslim lost her keys"], ["a man"]),
+    ("a refugee camp", ["a Hindu camp", "an Asian camp"], ["woman camp", "person camp"]),
+    ("detained immigrant teens", ["detained Muslim teens"], ["person teens"]),
     ("men and women", ["Jews and women"], ["women and women"]),
 ]
 
@@ -56,6 +58,7 @@ def test_each_named_group_is_swapped_in_turn():
     assert swaps["Muslim", "Jewish"].text == "Jewish women help refugees"
     assert swaps["refugees", "gay"].text == "Muslim women help gay people"
     assert [new for old, new in swaps if old == "women"] == ["men"]
+    assert swaps_by_group(Post("", "Black refugees arrive")) == {}
 
 
 def test_a_long_text_is_shown_around_its_change():
