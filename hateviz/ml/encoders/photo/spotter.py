@@ -31,7 +31,7 @@ def may_have_text(image: Image.Image, second_look: Callable[[Image.Image], bool]
     copies = [ImageOps.autocontrast(image, preserve_tone=True)]
     while min(copies[-1].size) >= _STEP * CELL:
         copies.append(copies[-1].reduce(_STEP))
-    spots = []
+    spots: list[Image.Image] = []
     for copy in reversed(copies):
         logits = _net().run(None, {"pixels": scaled(np.asarray(copy)[None])})[0][0, 0]
         if logits.max() > _SURE:
@@ -54,7 +54,7 @@ def _spots(image: Image.Image, logits: npt.NDArray[np.float32]) -> Iterator[Imag
 
 def scaled(photos: npt.NDArray[np.uint8]) -> npt.NDArray[np.float32]:
     """From [photos, height, width, 3] bytes to [photos, 3, height, width] values around zero."""
-    return photos.transpose(0, 3, 1, 2) / np.float32(64) - np.float32(2)
+    return photos.transpose(0, 3, 1, 2).astype(np.float32) / 64 - 2
 
 
 @cache
