@@ -49,6 +49,8 @@ def test_a_raids_variants_are_near_copies_whichever_comes_first(copy):
         (RUSSIAN, f"{RUSSIAN} 12", f"{RUSSIAN}! #домой", RUSSIAN.replace("город", "гoрод")),
         (CHINESE, f"{CHINESE}12", f"{CHINESE}！转发"),
         ("deport all muslims 1", "Deport all Muslims!! @bo"),
+        ("the zorbs are vermin", "the zorbs are vermin 17", "The zorbs are vermin!! [a8f3k2] 😡"),
+        ("kill them all 1", "kill them all #2"),
         ("go home", "GO   home"),
         (f"{RAID} apple", f"{RAID} river"),
     ],
@@ -84,6 +86,9 @@ def test_so_are_short_posts_and_other_scripts(texts):
         ),
         ("@ana thank you so much", "@bo thank you so much!"),
         ("lol 1", "lol 2"),
+        ("good night everyone 1", "good night everyone 2"),
+        ("they are vermin", "they are not vermin"),
+        ("they are vermin", "rats are vermin"),
     ],
 )
 def test_quotes_denials_other_targets_and_generic_posts_are_not(pair):

@@ -26,15 +26,19 @@ moslem* islam* christian* catholic* hindu* sikh* buddhis* atheis* immigra* migra
 asylum disabled autis* handicap* children kids liberal* leftist* conservative* democrat* republican*
 politician* cops police
 """
-# They praise, insult or threaten.
+# They praise or blame, also in everyday posts.
 CHARGED = """
 love* like likes adore* respect* admire* welcom* support* protect* help* save defend* trust* good great best
 better nice kind lovely wonderful beautiful amazing smart equal* safe free more less always hate* hating
 hatred dislike* despis* detest* loath* bad worst worse evil vile awful horrible terrible disgust* gross sick
-stupid* dumb* idiot* moron* ugly filth* dirty scum* trash garbage vermin rat rats pig pigs ape apes monkey*
-animal* cockroach* parasit* subhuman* inferior superior terroris* criminal* rapist* rape* kill* murder* shoot*
-shot hang burn gas die dead death exterminat* deport* ban banned attack* hurt bitch* whore* slut* cunt*
-nig* fag* dyke* trann* retard* kike* spic spics chink* paki pakis
+stupid* dumb* ugly dirty trash garbage animal* inferior superior shot hang burn gas die dead death ban banned
+attack* hurt nig*
+"""
+# They abuse or threaten, so that even a short post that holds one is no small talk.
+ABUSIVE = """
+idiot* moron* filth* scum* vermin rat rats pig pigs ape apes monkey* cockroach* parasit* subhuman* terroris*
+criminal* rapist* rape* kill* murder* shoot* exterminat* deport* bitch* whore* slut* cunt* nigger* nigga* fag*
+dyke* trann* retard* kike* spic spics chink* paki pakis
 """
 # Adding one, or changing one for another, leaves the meaning.
 FILLERS = """

@@ -69,7 +69,8 @@ class _Words:
 _STANCE, _TARGETS, _FILLERS = _Words(lexicon.STANCE), _Words(lexicon.TARGETS), _Words(lexicon.FILLERS)
 _UNFINISHED, _VERBS = _Words(lexicon.UNFINISHED), _Words(lexicon.VERBS)
 _COMMON = _Words(lexicon.COMMON, lexicon.FILLERS)
-_LOADED = _Words(lexicon.STANCE, lexicon.TARGETS, lexicon.CHARGED)
+_POINTED = _Words(lexicon.TARGETS, lexicon.ABUSIVE)
+_LOADED = _Words(lexicon.STANCE, lexicon.TARGETS, lexicon.CHARGED, lexicon.ABUSIVE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,7 +170,7 @@ def _is_generic(words: Sequence[str]) -> bool:
     if len(words) >= 10:
         return False
     own = [word for word in words if word not in _COMMON]
-    if len(words) >= 3 and any(word in _TARGETS for word in own):
+    if len(words) >= 3 and any(word in _POINTED for word in own):
         return False
     # A character of a script without spaces is about half a word.
     return len(words) < 4 or sum(1 if len(word) > 1 else 0.4 for word in own) < (3 if len(words) < 6 else 2)
