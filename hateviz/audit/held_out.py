@@ -9,7 +9,13 @@ import numpy as np
 from hateviz.audit.evidence import Figure, WeightedLabels
 from hateviz.audit.prevalence import audit_notes
 from hateviz.audit.sample import AuditLabels, audit_labels
-from hateviz.audit.store import LabelsOfTestPost, labels_in_test, scores_of_reviewed, unlearned_scores
+from hateviz.audit.store import (
+    LabelsOfTestPost,
+    labels_in_test,
+    scores_of_learned_groups,
+    scores_of_reviewed,
+    unlearned_scores,
+)
 from hateviz.core.intervals import Estimate
 from hateviz.core.posts import Split
 from hateviz.core.tally import Flags, Floats, numbered
@@ -118,6 +124,9 @@ def held_out_scores(source: Posts, fair: HeldOutSet, models: Sequence[StoredMode
     for model, scores in zip(models, found, strict=True):
         scores |= {at: None for at in fair.reviewed_first if at in scores}
         scores |= scores_of_reviewed(source.db, model, fair.reviewed_first)
+        # A model that has memorised a raid is right on its other posts, and no better for that.
+        unseen = [at for at, score in scores.items() if score is not None]
+        scores |= scores_of_learned_groups(source.db, model, unseen)
         unscored, learned = len(fair.labels) - len(scores), sum(score is None for score in scores.values())
         notes += [
             f"{model.name} {why} {count:,} of the {fair.name} posts{so}."

@@ -23,6 +23,7 @@ from sqlalchemy import (
 )
 
 from hateviz.core.posts import Action, Decision, Split
+from hateviz.database.columns import listed
 from hateviz.database.decisions import published_by_now, to_decision
 from hateviz.database.engine import Database
 from hateviz.database.models import StoredModel
@@ -31,7 +32,7 @@ from hateviz.database.posts.groups import evidence_key_of
 from hateviz.database.posts.reading import Posts, StoredPost
 from hateviz.database.tables.audit import audit_posts, audit_strata
 from hateviz.database.tables.models import scores
-from hateviz.database.tables.posts import posts, revisions, tombstones
+from hateviz.database.tables.posts import near_copies, posts, revisions, tombstones
 from hateviz.database.tables.review import decisions
 
 # Ways of labelling in which no model picks the post.
@@ -350,6 +351,27 @@ def scores_of_reviewed(db: Database, model: StoredModel, revision_ids: Collectio
         for batch in _batches(list(revision_ids)):
             found |= {at: score for at, score in connection.execute(query.where(batch))}
     return found
+
+
+def scores_of_learned_groups(
+    db: Database, model: StoredModel, revision_ids: Collection[int]
+) -> dict[int, float | None]:
+    """For each post of a group of near copies that the model trained on: the group's out-of-fold score.
+
+    A fold holds whole groups, so that is what the model would say had it never met the group.
+    """
+    with db.read() as connection:
+        asked = near_copies.c.revision_id.in_(listed(connection.dialect.name, list(revision_ids)))
+        members = connection.execute(select(near_copies).where(asked)).all()
+        groups = listed(connection.dialect.name, list({row.group_id for row in members}))
+        query = (
+            select(near_copies.c.group_id, func.avg(scores.c.judged).filter(scores.c.out_of_fold))
+            .join_from(near_copies, scores, scores.c.revision_id == near_copies.c.revision_id)
+            .where(near_copies.c.group_id.in_(groups), scores.c.model_id == model.id, scores.c.trained_on)
+            .group_by(near_copies.c.group_id)
+        )
+        learned = {group: score for group, score in connection.execute(query)}
+    return {row.revision_id: learned[row.group_id] for row in members if row.group_id in learned}
 
 
 def count_learned(db: Database, dataset: Dataset, model: StoredModel) -> int:

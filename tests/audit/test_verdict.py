@@ -1,3 +1,6 @@
+import random
+from itertools import product
+
 import pytest
 from sklearn.metrics import average_precision_score
 
@@ -65,6 +68,29 @@ def test_audit_posts_that_a_model_learned_cannot_judge_it_nor_can_their_copies(t
     found = judged(team)
     assert (found.verdict, found.evidence[0].posts) == ("undecided", 0)
     assert found.notes == ["new may have trained on 200 of the audit posts, which are left out."]
+
+
+def test_memorised_raids_do_not_make_a_model_better(any_workspace):
+    """Each raid has a post that trains and one that judges."""
+    names = ["".join(letters) for letters in product(("ba", "ke", "mi", "no"), repeat=3)]
+    truth, chance = {name: at % 2 for at, name in enumerate(names)}, random.Random(0)
+    put(
+        any_workspace,
+        [
+            Post(f"{name} {split}", f"all {name} people ruin our town {at}", None, split, truth[name])
+            for name in names
+            for at, split in enumerate((Split.TRAIN, Split.TEST))
+        ],
+    )
+    guesses = {name: chance.random() for name in names}
+    old = put_scores(any_workspace, {f"{name} test": guesses[name] for name in names}, "old")
+    found = []
+    for model, out_of_fold in (("folded", guesses), ("tuned", {})):
+        scores = {f"{name} train": Score(truth[name], {}, True, out_of_fold.get(name)) for name in names}
+        new = put_scores(any_workspace, scores | {f"{name} test": truth[name] for name in names}, model)
+        found.append(judge(any_workspace.posts("d"), old, new))
+    assert [(each.verdict, each.evidence[1].posts) for each in found] == [("undecided", 64), ("undecided", 0)]
+    assert found[0].change.value == pytest.approx(0)
 
 
 def test_corrections_on_test_posts_count_only_once_every_post_was_reviewed(team):
