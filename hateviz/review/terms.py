@@ -1,7 +1,9 @@
 """Find a watched term in a text, as whole words and through its disguises."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import groupby
 
 import regex
 
@@ -30,7 +32,9 @@ _CHANGEABLE = regex.compile(r"[^\p{L}\p{N}]+|[il]")
 _GAP = rf"(?![.!?]\s)\s*+{_SEPARATOR}{{0,3}}?\s*+"
 # One more letter that stands alone makes a spaced word longer, unless it is a word itself.
 _LONE = rf"(?<!{_LETTER}|')(?![aiu]){_LETTER}(?!{_LETTER})"
-_SHORTEST_SPACED = 3
+_REPEATED = re.compile(r"(.)(?=\1)")
+# A letter that is only doubled makes another word: "good" is not "god".
+_SHORTEST_SPACED, _SHORTEST_STARRED, _SHORTEST_STRETCH = 3, 4, 3
 
 
 class Term:
@@ -64,7 +68,10 @@ def terms_in(text: str, terms: Sequence[Term]) -> list[Term]:
     return [
         term
         for term in terms
-        if any(term.outline in outline and term.is_in(reading) for reading, outline in readings)
+        if any(
+            (term.outline in outline or "*" in reading) and term.is_in(reading)
+            for reading, outline in readings
+        )
     ]
 
 
@@ -79,8 +86,8 @@ def _readings(text: str) -> list[str]:
 
 
 def _outline(reading: str) -> str:
-    """What no disguise changes. A text can hold a term only if its outline holds the term's."""
-    return _CHANGEABLE.sub("", reading.translate(LEET))
+    """What no disguise but a star changes. A text can hold a term only if its outline holds the term's."""
+    return _REPEATED.sub("", _CHANGEABLE.sub("", reading.translate(LEET)))
 
 
 def _pattern(key: str) -> str:
@@ -100,7 +107,7 @@ def _pattern(key: str) -> str:
 def _word(word: str, may_be_spaced: bool, *, first: bool, last: bool) -> str:
     """Digits and signs may stand for its letters. Its own digits stand only for themselves."""
     letters = [f"[{char}{_STAND_INS.get(char, '')}]" for char in word]
-    forms = ["".join(letters)]
+    forms = [_unspaced(word)]
     if may_be_spaced and len(word) > 1:
         start = rf"(?<!{_LONE}{_SEPARATOR})" if first else ""
         end = rf"(?!{_SEPARATOR}{_LONE})" if last else ""
@@ -109,3 +116,15 @@ def _word(word: str, may_be_spaced: bool, *, first: bool, last: bool) -> str:
     before = rf"(?<!{_LETTER})(?!(?<=\d\.)\d)" if first else ""
     after = rf"(?!{_LETTER})(?!(?<=\d)\.\d)" if last else ""
     return f"{before}(?:{'|'.join(forms)}){after}"
+
+
+def _unspaced(word: str) -> str:
+    """Its letters may also be stretched, and those inside it starred."""
+    inside = range(1, len(word) - 1) if len(word) >= _SHORTEST_STARRED else range(0)
+    pattern = ""
+    for char, run in groupby(range(len(word)), word.__getitem__):
+        stars = ["*" if char.isalpha() and at in inside else "" for at in run]
+        spelt = "".join(f"[{char}{_STAND_INS.get(char, '')}{star}]" for star in stars)
+        least = max(len(stars), _SHORTEST_STRETCH)
+        pattern += f"(?:{spelt}|{char}{{{least},}}+)" if char.isalpha() else spelt
+    return pattern

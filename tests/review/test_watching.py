@@ -54,6 +54,10 @@ SPELLINGS = [
         ],
         ["zorbils", "z o r b i l s", "zor bil"],
     ),
+    ("zorbil", ["zooorbil", "ZZZZ0RBILLL", "z*rbil", "z**b*l"], ["zoorbil", "*orbil", "z*bil", "******"]),
+    ("goon", ["gooooon", "g00n", "g*on"], ["gon"]),
+    ("kkk", ["kkkkk"], ["kk", "k*k"]),
+    ("1488", ["*1488*"], ["148888", "1*88"]),
     ("sos", ["$o$", "s0s"], ["505", "so sad"]),
     ("88", ["88", "(88)"], ["8 8", "8.8", "$19.88", "1988"]),
     (
