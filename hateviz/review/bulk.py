@@ -1,6 +1,7 @@
 """Give one label to all of a filter's posts, and take that back."""
 
 import secrets
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -11,9 +12,12 @@ from hateviz.core.roles import Person, Role
 from hateviz.database.columns import now
 from hateviz.database.decisions import record
 from hateviz.database.posts.reading import Posts
-from hateviz.review.store.team import guideline_versions, last_made_in, standing_between, unaudited
+from hateviz.database.posts.samples import sample_revisions
+from hateviz.review.store.related import decided_alone
+from hateviz.review.store.team import guideline_versions, last_made_in, standing_between
 
 MOST_POSTS = 100_000
+ALONE = "Posts of the audit sample, and those under a report or an appeal, are decided at the desk."
 _QUEUE = "browse"
 _UNDO_WITHIN = timedelta(days=1)
 _PER_COMMIT = 500
@@ -21,18 +25,18 @@ _PER_COMMIT = 500
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """The posts as they were when they were counted. Those of the audit sample are left out."""
+    """The posts as they were when they were counted. Audited, reported and appealed ones are `left_out`."""
 
     revision_ids: list[int]
-    audited: int
+    left_out: int
 
 
 def batch_of(source: Posts, which: PostFilter) -> Batch:
     if (count := source.count(which, most=MOST_POSTS + 1)) > MOST_POSTS:
         raise BadInputError(f"At most {MOST_POSTS:,} posts can be labelled together. Narrow the filter.")
-    revision_ids = unaudited(source, which)
+    revision_ids = _together(source, sample_revisions(source, which, 1))
     if not revision_ids:
-        raise BadInputError("There is no post to label. Those of the audit sample are decided one by one.")
+        raise BadInputError(f"There is no post to label. {ALONE}")
     return Batch(revision_ids, count - len(revision_ids))
 
 
@@ -54,7 +58,7 @@ def label_batch(source: Posts, lead: Person, batch: Batch, label: int) -> int:
                 seen_label=True,
             ),
         )
-        for at in batch.revision_ids
+        for at in _together(source, batch.revision_ids)
     ]
     return _record(source, votes)
 
@@ -76,6 +80,10 @@ def undo_batch(source: Posts, lead: Person, made_at: datetime) -> int:
             for at, vote in standing
         ],
     )
+
+
+def _together(source: Posts, revision_ids: Collection[int]) -> list[int]:
+    return sorted(set(revision_ids) - decided_alone(source.db, revision_ids, shown=False))
 
 
 def _record(source: Posts, made: list[tuple[int, Decision]]) -> int:

@@ -35,7 +35,7 @@ class Piece(NamedTuple):
 
 
 def copies_of(source: Posts, queue: Queue, requester: Requester, of: StoredPost, *, take: bool) -> OpenCopies:
-    """Never posts of the audit sample, or posts that others hold. `take` leases them to the tab."""
+    """Never audited or appealed posts, or those that others hold. `take` leases them to the tab."""
     rows = open_copies(source.db, queue, requester, of, MOST_COPIES)
     if take and rows:
         held = lease_too(source.db, queue, requester, rows)

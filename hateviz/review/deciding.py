@@ -20,7 +20,7 @@ from hateviz.database.workspace import OpenWorkspace
 from hateviz.review.copies import MOST_COPIES
 from hateviz.review.store.eligibility import Requester
 from hateviz.review.store.leases import record_and_release
-from hateviz.review.store.related import audited
+from hateviz.review.store.related import decided_alone
 from hateviz.review.store.schemes import scheme_versions
 from hateviz.review.store.team import Revision, authors_of, revisions_of, texts_of
 
@@ -41,7 +41,7 @@ class IncomingDecision(Target):
     """One key press. Browsers keep these across upgrades, so format 1 must stay readable.
 
     `made_at` is in milliseconds since 1970. Each of `copies` gets the same decision, under an id
-    made from this one's. They must be its near copies, and those in the audit sample are passed over.
+    made from this one's. They must be its near copies, and audited or appealed ones are passed over.
     There is no field for the reviewer: that comes from the sign-in.
     With a `scheme_version`, that version's required questions must be among the `answers`, and its other
     questions count as left open. `details` holds answers to yes/no questions.
@@ -112,7 +112,7 @@ def _submit_to(
     ]
     authors = authors_of(workspace.db, dataset, named)
     copies = (revisions.get((copy.post, copy.revision)) for item in items for copy in item.copies)
-    drawn = audited(workspace.db, [each.id for each in copies if each])
+    alone = decided_alone(workspace.db, [each.id for each in copies if each], shown=True)
 
     answering = [item for item in items if item.answers or item.details or item.scheme_version]
     schemes = scheme_versions(workspace.posts(dataset)) if answering else []
@@ -123,13 +123,13 @@ def _submit_to(
     for item in items:
         try:
             own, *others = _decisions(item, dataset, person, revisions, schemes, texts)
-            # A copy may have been drawn for the audit since it was shown. It then has nothing to undo either.
+            # A copy may have been drawn for the audit or appealed since. It then has nothing to undo either.
             made = [
                 own,
                 *(
                     (at, one)
                     for at, one in others
-                    if (one.undoes in authors if one.undoes else at not in drawn)
+                    if (one.undoes in authors if one.undoes else at not in alone)
                 ),
             ]
             _check_ids(made, authors)

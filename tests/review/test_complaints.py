@@ -4,9 +4,11 @@ import pytest
 
 from hateviz.accounts.access import add_account
 from hateviz.core.errors import NotFoundError
+from hateviz.core.filters import EVERYTHING
 from hateviz.core.posts import Action, Post
 from hateviz.core.roles import Person, Role
 from hateviz.live.feed import read_feed
+from hateviz.review import bulk
 from hateviz.review.checks import mark_checks
 from hateviz.review.complaints import decided_by_everyone, lodge
 from hateviz.review.copies import copies_of
@@ -14,6 +16,7 @@ from hateviz.review.queues import count_waiting
 from hateviz.review.store.checks import unseen_checks
 from hateviz.review.store.complaints import longest_waiting
 from hateviz.upkeep.purging import purge
+from tests.review.test_raids import LEE, labelled, raid, send
 from tests.review.test_supply import Tab
 from tests.support import decide, decision, put, put_scores
 
@@ -151,6 +154,24 @@ def test_an_appeal_is_not_decided_unread_with_a_group(stored):
     lodge(source, "z", "report")
     copies = copies_of(source, bo.queue, bo.requester, source.get("x"), take=False)
     assert [each.post.id for each in copies.shown] == ["z"]
+
+
+def test_an_appeal_that_comes_while_its_group_is_on_screen_stays_open(stored):
+    put(stored, raid(range(3)))
+    appeal(stored, "r1")
+    assert send(stored, "r0", ["r1", "r2"]).stored
+    assert (labelled(stored), told(stored)) == (["r0", "r2"], [])
+
+
+def test_labelling_together_answers_no_complaint(stored):
+    put(stored, [Post("c", "third"), Post("d", "fourth")])
+    source = stored.posts("d")
+    appeal(stored)
+    lodge(source, "b", "report")
+    batch = bulk.batch_of(source, EVERYTHING)
+    appeal(stored, "c")
+    assert (batch.left_out, bulk.label_batch(source, LEE, batch, 1)) == (2, 1)
+    assert (labelled(stored), told(stored)) == (["d"], [])
 
 
 def test_a_purge_erases_the_reason(workspace):

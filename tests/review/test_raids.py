@@ -15,7 +15,7 @@ from hateviz.database.posts.merging import Incoming
 from hateviz.database.posts.samples import score_counts
 from hateviz.importing.importer import import_posts
 from hateviz.ml.training.examples import Examples
-from hateviz.retraining.training_posts import training_posts
+from hateviz.retraining.training_posts import stream_of, training_posts
 from hateviz.review import bulk
 from hateviz.review.copies import copies_of, differences
 from hateviz.review.deciding import IncomingDecision, submit
@@ -118,7 +118,7 @@ def test_posts_of_the_audit_sample_are_decided_alone_and_without_their_authors_r
     assert labelled(workspace) == []
 
     batch = bulk.batch_of(source, EVERYTHING)
-    assert (bulk.label_batch(source, LEE, batch, 1), batch.audited) == (30 - len(drawn), len(drawn))
+    assert (bulk.label_batch(source, LEE, batch, 1), batch.left_out) == (30 - len(drawn), len(drawn))
     assert labelled(workspace) == [first, *rest]
 
 
@@ -182,6 +182,15 @@ def test_a_group_is_one_post_in_training_and_as_evidence(any_workspace):
     keys = {row.evidence_key for row in score_counts(source, PostFilter(model="m"))}
     assert keys == {each.post.evidence_key for each in source.all()}
     assert len(keys) == 3
+
+
+def test_the_rest_of_a_raid_does_not_train_against_its_labelled_post(workspace):
+    another = [Post(f"x{number}", f"we saw blue music in the garden {number}") for number in range(9)]
+    put(workspace, [*raid([0], label=1), *raid(range(1, 9)), *another, Post("alone", "alone")])
+    source = workspace.posts("d")
+    train = training_posts(workspace, [source], continuing=True).train
+    anchors = stream_of(workspace, [source], 0).unlabelled(train)
+    assert sorted(post.id[0] for post in anchors) == ["a", "x"]
 
 
 def test_a_group_stays_on_one_side_of_a_drawn_split(any_workspace, tmp_path):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from hateviz.core.posts import Post, Split
+from hateviz.core.posts import Post, Split, repeats
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,19 @@ class Stream:
     barred: Collection[str] = ()
 
     def unlabelled(self, labelled: Sequence[Post]) -> list[Post]:
-        """The posts that may train beside `labelled`, with a model's score in place of a label."""
-        taken = {*self.barred, *(post.copy_key for post in labelled)}
-        free = (
-            post for post in self.posts if post.label is None and post.split not in (Split.DEV, Split.TEST)
-        )
-        return [post for post in free if post.copy_key not in taken]
+        """The posts that may train beside `labelled`, with a model's score in place of a label.
+
+        The rest of a raid would hold the model to the score that its labelled post corrects.
+        """
+        taken = {*self.barred, *(key for post in labelled for key in (post.copy_key, post.evidence_key))}
+        free = [
+            post
+            for post in self.posts
+            if post.label is None
+            and post.split not in (Split.DEV, Split.TEST)
+            and taken.isdisjoint((post.copy_key, post.evidence_key))
+        ]
+        return [post for post, earlier in zip(free, repeats(free), strict=True) if not earlier]
 
     @property
     def mostly_unlabelled(self) -> bool:

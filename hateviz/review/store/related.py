@@ -26,12 +26,13 @@ _DECIDED_AS_HATE = select(posts.c.id).where(
     posts.c.added_in <= bindparam("head"),
     posts.c.removed_in > bindparam("head"),
 )
-# A vote answers an appeal, so its reason must be read. Reports of a raid may be answered together.
-_APPEALED = exists().where(
-    complaints.c.position == posts.c.position,
-    complaints.c.kind == "appeal",
-    complaints.c.status.in_(UNANSWERED),
-)
+_UNANSWERED = exists().where(complaints.c.position == posts.c.position, complaints.c.status.in_(UNANSWERED))
+# Posts that no decision on many may take in, by whether they were on screen. A vote answers an appeal, so its
+# reason must be read. Reports of a raid may be answered together, but only by someone who saw the posts.
+_ALONE = {
+    True: in_audit_sample() | _UNANSWERED.where(complaints.c.kind == "appeal"),
+    False: in_audit_sample() | _UNANSWERED,
+}
 _BEFORE_IN_IMPORT = posts.c.position < bindparam("position")
 _BEFORE_IN_TIME = or_(
     posts.c.time < bindparam("time"),
@@ -77,20 +78,19 @@ def open_copies(
             posts.c.revision_id.in_(listed(connection.dialect.name, near)),
             posts.c.position != of.position,
             alive(queue.dataset),
-            ~in_audit_sample(),
-            ~_APPEALED,
+            ~_ALONE[True],
             available(queue, requester),
         )
         return {at: row for at, row in connection.execute(query.order_by(posts.c.revision_id).limit(most))}
 
 
-def audited(db: Database, revision_ids: Collection[int]) -> set[int]:
-    """Those of these that are in the audit sample."""
+def decided_alone(db: Database, revision_ids: Collection[int], *, shown: bool) -> set[int]:
+    """Those of these that are in the audit sample, or under a complaint that needs a look of its own."""
     if not revision_ids:
         return set()
     with db.read() as connection:
         among = posts.c.revision_id.in_(listed(connection.dialect.name, list(revision_ids)))
-        return set(connection.scalars(select(posts.c.revision_id).where(among, in_audit_sample())))
+        return set(connection.scalars(select(posts.c.revision_id).where(among, _ALONE[shown])))
 
 
 def around(

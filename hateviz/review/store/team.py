@@ -9,18 +9,16 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Column, Select, bindparam, exists, func, insert, select, union_all
 
-from hateviz.core.filters import PostFilter
 from hateviz.core.label_rules import standing_votes
 from hateviz.core.posts import Decision
 from hateviz.database.columns import now
 from hateviz.database.decisions import published, stands, to_decision
 from hateviz.database.engine import Database, upsert
 from hateviz.database.posts.datasets import Dataset
-from hateviz.database.posts.matching import matching, without_idle_models
 from hateviz.database.posts.reading import Posts
 from hateviz.database.tables.posts import datasets, near_copies, posts, revisions
 from hateviz.database.tables.review import check_answers, decisions, desk_settings, guidelines, spellings
-from hateviz.review.store.eligibility import alive, in_audit_sample
+from hateviz.review.store.eligibility import alive
 
 _REVISIONS = (
     select(
@@ -193,13 +191,6 @@ def activity(db: Database, dataset: Dataset, since: datetime) -> list[tuple[str,
             (reviewer, action, label, made_at)
             for reviewer, action, label, made_at in connection.execute(query)
         ]
-
-
-def unaudited(source: Posts, which: PostFilter) -> list[int]:
-    """The revision ids of the filter's posts outside the audit sample."""
-    with source.db.read() as connection:
-        found = matching(connection, source.dataset, without_idle_models(which))
-        return list(connection.scalars(found.select(posts.c.revision_id).where(~in_audit_sample())))
 
 
 def last_made_in(source: Posts, reviewer: str, queue: str, since: datetime) -> datetime | None:

@@ -25,8 +25,8 @@ def _ask(source: Posts, lead: Person, batch: bulk.Batch, label: int) -> None:
     count = len(batch.revision_ids)
     posts = "1 post" if count == 1 else f"{count:,} posts"
     question = f"Label {posts} as {LABEL_NAMES[label]}? Each gets your vote, which you can undo here."
-    if batch.audited:
-        question += f" Left out as posts of the audit sample: {batch.audited:,}."
+    if batch.left_out:
+        question += f" {bulk.ALONE} That leaves out {batch.left_out:,}."
     confirm.ask(
         question, "Label", lambda: bulk.label_batch(source, lead, batch, label), done=f"You labelled {posts}."
     )
