@@ -135,7 +135,7 @@ def _panel(
     names = [f"{start:%b %Y}" if found.by == "month" else short_date(start) for start in starts]
     x = axis("", tickvals=ticks, ticktext=names, range=[-0.6, len(periods) - 0.4])
     y = y or {"range": [0, 1.05 * max(4, *trace["y"])]}
-    look = {"height": 150, "margin": {"l": 10, "r": 10, "t": 5, "b": 5}, "showlegend": False}
+    look = {"height": 150, "margin": {"l": 10, "r": 30, "t": 5, "b": 5}, "showlegend": False}
     figure = plot([trace | {"x": list(range(len(periods)))}], x, axis("", nticks=5, **y), **look)
     return Chart(figure, lambda _, at: Pick(f"{title} {periods[at].when}", behind(periods[at])), title)
 

@@ -37,7 +37,9 @@ def counted(source: Posts, key: Hashable, count: Callable[[], Result]) -> Result
     if (ended := last.under_way) and ended.done():
         last.under_way = None
         last.result, last.made_at = ended.result()
-    if not last.under_way and (last.made_at is None or now() - last.made_at > _FRESH_FOR):
+    # Two slow counts would otherwise keep starting each other for as long as the tab is open.
+    outdated = last.made_at and now() - last.made_at > _FRESH_FOR and "count_ended" not in st.session_state
+    if not last.under_way and (last.made_at is None or outdated):
         last.under_way = _counters.submit(lambda: (count(), now()))
     if last.under_way:
         st.session_state.setdefault("counts_under_way", []).append((last.under_way, last.made_at))
@@ -47,6 +49,7 @@ def counted(source: Posts, key: Hashable, count: Callable[[], Result]) -> Result
 
 def say_if_counting() -> None:
     """The page is drawn again as each count ends."""
+    st.session_state.pop("count_ended", None)
     if waiting := st.session_state.pop("counts_under_way", None):
         times = [made_at for _, made_at in waiting if made_at]
         old = f"These figures are from {min(times):%Y-%m-%d %H:%M} UTC. " if times else ""
@@ -62,4 +65,5 @@ def _last_count(key: str) -> _LastCount:
 @st.fragment(run_every=1)
 def _redraw_after(counts: list[Future[Any]]) -> None:
     if any(count.done() for count in counts):
+        st.session_state["count_ended"] = True
         st.rerun()
