@@ -63,7 +63,7 @@ class Flips:
 
 
 @dataclass(frozen=True, slots=True)
-class Pair:
+class SwapPair:
     """A post and one variant. `new` is the term put in, or the id of the post that lent its photo."""
 
     id: str
@@ -86,7 +86,7 @@ class Counterfactuals:
     overall: Flips
     by_term: tuple[Flips, ...]
     by_new_term: tuple[Flips, ...]
-    worst: tuple[Pair, ...]
+    worst: tuple[SwapPair, ...]
     notes: tuple[str, ...]
 
     @property
@@ -259,13 +259,13 @@ def _grouped(outcomes: Iterable[tuple[str, _Outcome]]) -> tuple[Flips, ...]:
     return tuple(sorted(found, key=lambda each: (-each.flipped.low, -len(each.post_ids))))
 
 
-def _worst(outcomes: Sequence[_Outcome]) -> tuple[Pair, ...]:
+def _worst(outcomes: Sequence[_Outcome]) -> tuple[SwapPair, ...]:
     """One for a post and its copies."""
-    pairs: dict[str, Pair] = {}
+    pairs: dict[str, SwapPair] = {}
     for (post, _, new, variant), *scores in _furthest_first(outcomes):
         if len(pairs) < _WORST and post.copy_key not in pairs:
             old_text, new_text = changed_part(variant.text, post.text), changed_part(post.text, variant.text)
-            pairs[post.copy_key] = Pair(
+            pairs[post.copy_key] = SwapPair(
                 post.id, old_text, new, new_text, scores[0], scores[1], bool(scores[2])
             )
     return tuple(pairs.values())

@@ -31,7 +31,7 @@ UNLABELLED, RIGHT, UNJUDGED, UNTAGGED = "No label", "Right", "No label or no sco
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class MapLayout:
     """Each post's place by its id. It holds no text and no label, so it outlasts a day of reviewing.
 
     The posts are a sample where they are fewer than the `total`.
@@ -44,7 +44,7 @@ class Layout:
 
 
 @dataclass(frozen=True, slots=True)
-class Point:
+class MapPoint:
     """`group` gives its colour, and `score` is that of the map's model, if it has one."""
 
     id: str
@@ -62,7 +62,7 @@ class PostMap:
     by: MapBy
     place: str
     colour: Colour
-    points: Sequence[Point]
+    points: Sequence[MapPoint]
     total: int
 
     @property
@@ -85,7 +85,7 @@ class PostMap:
         }
 
 
-def lay_out(source: Posts, by: MapBy, split: SplitName | None, progress: Progress = silent) -> Layout:
+def lay_out(source: Posts, by: MapBy, split: SplitName | None, progress: Progress = silent) -> MapLayout:
     """By t-SNE of the default encoders' vectors, on a fixed sample of about `MAP_POSTS` at most."""
     if by not in get_args(MapBy):
         raise BadInputError(f"A map cannot go by {by!r}. Choose from {', '.join(get_args(MapBy))}.")
@@ -100,7 +100,7 @@ def lay_out(source: Posts, by: MapBy, split: SplitName | None, progress: Progres
         raise BadInputError(" ".join(embedder.notes))
     progress("Placing the posts", 0, None)
     points = {post.id: (x, y) for post, (x, y) in zip(posts, flatten(vectors).round(4).tolist(), strict=True)}
-    layout = Layout(by, place, points, total if len(stored) < total else len(posts))
+    layout = MapLayout(by, place, points, total if len(stored) < total else len(posts))
     keep(source, _key(by, split), layout, version)
     return layout
 
@@ -128,7 +128,7 @@ def check_colour(colour: Colour, model: object) -> None:
         raise BadInputError("Name the model whose errors should colour the map.")
 
 
-def coloured(source: Posts, layout: Layout, colour: Colour, model: StoredModel | None) -> PostMap:
+def coloured(source: Posts, layout: MapLayout, colour: Colour, model: StoredModel | None) -> PostMap:
     """From stored scores. A post that has gone since the layout was made is left out."""
     found = source.by_id(list(layout.points), model=model.name if model else None).values()
     tags = [tag for tag, _ in Counter(tag for each in found for tag in each.tags).most_common(_MOST_TAGS)]
@@ -144,12 +144,12 @@ def coloured(source: Posts, layout: Layout, colour: Colour, model: StoredModel |
             return UNJUDGED
         return RIGHT if (stored.score >= model.threshold) == label else MISSED if label else FLAGGED
 
-    points = [Point(e.post.id, *layout.points[e.post.id], group(e), e.post.text, e.score) for e in found]
+    points = [MapPoint(e.post.id, *layout.points[e.post.id], group(e), e.post.text, e.score) for e in found]
     return PostMap(layout.by, layout.place, colour, points, layout.total - len(layout.points) + len(points))
 
 
-def kept_layout(source: Posts, by: MapBy, split: SplitName | None) -> Finding[Layout] | None:
-    return recall(source, _key(by, split), Layout, _version(source))
+def kept_layout(source: Posts, by: MapBy, split: SplitName | None) -> Finding[MapLayout] | None:
+    return recall(source, _key(by, split), MapLayout, _version(source))
 
 
 @job_kind("map")

@@ -64,7 +64,7 @@ def test_copies_get_places_of_their_own(distinct):
 
 
 def test_hover_text_is_masked_before_it_is_cut_and_stays_text():
-    point = post_map.Point("<i>", 0, 0, "Tag: zorblax", f"<a href=x>{'a' * 73} zorblax", None)
+    point = post_map.MapPoint("<i>", 0, 0, "Tag: zorblax", f"<a href=x>{'a' * 73} zorblax", None)
     found = post_map.PostMap("text", "d", "tag", [point], 1)
     (trace,) = map_figure(found, lambda text: masked(text, ("zorblax",))).panels[0].figure["data"]
     assert trace["hovertext"] == [f"&lt;a href=x&gt;{'a' * 73} z••••…<br>&lt;i&gt;"]

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 import hateviz as package
 from hateviz.analysis.findings import keep
-from hateviz.analysis.post_map import Layout
+from hateviz.analysis.post_map import MapLayout
 from hateviz.core.filters import PostFilter
 from hateviz.core.posts import Post, Split
 from hateviz.database.workspace import OpenWorkspace
@@ -23,7 +23,7 @@ def app(tmp_path_factory):
     with OpenWorkspace(tmp_path_factory.mktemp("map") / "home") as workspace:
         put(workspace, [Post(f"p{n}", f"{MARKUP} {n}", None, Split.TEST, n % 2) for n in range(100)])
         points = {f"p{n}": (0.2 * random.random() + 0.8 * (n >= 30), random.random()) for n in range(80)}
-        keep(workspace.posts("d"), "map text None", Layout("text", "d", points, 100), "")
+        keep(workspace.posts("d"), "map text None", MapLayout("text", "d", points, 100), "")
         with package.Workspace(workspace.folder) as opened:
             for name in ("a-seed0", "a-seed1", "b-seed0", "b-seed1"):
                 opened.add_scores({f"p{n}": random.random() for n in range(100)}, "d", name)

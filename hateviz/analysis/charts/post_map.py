@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import cycle
 
 from hateviz.analysis import post_map
-from hateviz.analysis.post_map import Point, PostMap
+from hateviz.analysis.post_map import MapPoint, PostMap
 from hateviz.reports.figures import Cell, Chart, Figure, ResultTable, number
 from hateviz.reports.plotting import HATE, MODEL_COLOURS, NEUTRAL, NOT_HATE, axis, faint, plain, plot
 
@@ -27,11 +27,11 @@ def map_figures(found: PostMap) -> list[Figure]:
 
 def map_figure(found: PostMap, shown: Callable[[str], str] = str) -> Figure:
     """A point's `customdata` is its post's id. `shown` masks a text, before it is cut or escaped."""
-    groups: dict[str, list[Point]] = {}
+    groups: dict[str, list[MapPoint]] = {}
     for point in found.points:
         groups.setdefault(point.group, []).append(point)
 
-    def hover(point: Point) -> str:
+    def hover(point: MapPoint) -> str:
         score = "" if point.score is None else f", score {point.score:.2f}"
         text = " ".join(shown(point.text[: 2 * _HOVER]).split())
         return f"{plain(text, _HOVER)}<br>{plain(point.id, 30)}{score}"
