@@ -9,13 +9,14 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from hateviz import Workspace
+from hateviz.analysis.slices import search_slices
 from hateviz.core.errors import BadCheckpointError, BadInputError, CancelledError, WorkspaceError
 from hateviz.core.posts import Post, Split
 from hateviz.core.settings import bundled
-from hateviz.database.tables.models import models
+from hateviz.database.tables.models import findings, models
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.ml.predictors.python import PythonModel, find_callable, permit_path
 from hateviz.ml.predictors.python_answers import read_answers
@@ -332,6 +333,42 @@ def test_changed_code_is_refused_until_it_is_as_it_was(workspace, code, changed)
     assert standing(workspace, "own", "d").waiting == 1
     (code / changed).write_text(before)
     assert score_dataset(workspace, "own", "d") == 1
+
+
+@pytest.mark.parametrize("late", ["late", "parts.late", "net.deep.late"])
+def test_a_file_that_only_some_posts_import_is_checked_too(workspace, code, late):
+    written(code / "net" / "__init__.py", "")
+    written(code / "train.py", "EPOCHS = 1")
+    written(file := code / f"{late.replace('.', '/')}.py", "WEIGHT = 0.25")
+    source = f"""
+        from importlib import import_module
+        predict = lambda texts, _: [import_module("{late}").WEIGHT if t == "rare" else 0.5 for t in texts]
+    """
+    add_python(workspace, written(code / "own.py", source), "own")
+    written(code / "train.py", "EPOCHS = 2")
+    assert scores(workspace, "rare") == [0.25]
+    written(file, "WEIGHT = 0.75")
+    usual, rare = loaded_afresh(workspace).predict([HATE, Post("", "rare")])
+    assert (usual.score.score, rare.score, "late.py has changed" in rare.error) == (0.5, None, True)
+
+
+def test_swaps_run_through_it_and_leave_with_it(any_workspace, code, hateviz):
+    red, blue = (any_workspace.photos.add(png(colour)) for colour in ("red", "blue"))
+    put(any_workspace, [Post("a", "Women are here", red, label=0), Post("b", "Jews vote", blue, label=1)])
+    biased = FUSION.replace("vermin", "Muslims").replace("0.125", "0.25")
+    model = add_python(any_workspace, written(code / "own.py", biased), "own").model
+    where = "--model", "own", "--dataset", "d", "--json"
+    named = hateviz("counterfactuals", *where).json["by_term"]
+    assert {row["term"]: row["newly_flagged"] for row in named} == {"women": 0, "Jewish": 1}
+    pairs = hateviz("counterfactuals", *where, "--swap", "photo").json["worst"]
+    assert {pair["id"]: (pair["score"], pair["new_score"]) for pair in pairs} == {
+        "a": (0.5, 0.25),
+        "b": (0.25, 0.5),
+    }
+    search_slices(any_workspace.posts("d"), model, None, clusters=False)
+    delete_model(any_workspace, "own")
+    with any_workspace.db.read() as connection:
+        assert connection.scalars(select(findings.c.key)).all() == []
 
 
 def test_a_file_that_changes_after_the_check_does_not_run(workspace, own, code):

@@ -37,10 +37,12 @@ _CHANGED = "Scores from changed code are never mixed. Undo the change, or add it
 class PythonRecord(ModelRecord):
     """`code` has the SHA-256 of `file` and of the user's files that it imports, by their path from it.
 
+    `unloaded` has those of the Python files near them, each of which is checked only if it is imported.
     `trials` has the score of each trial post that got one. They repeat if the model is `steady`.
     """
 
     FILE = "python.json"
+    LATER_FIELDS = ("unloaded",)
 
     file: str
     function: str
@@ -50,6 +52,7 @@ class PythonRecord(ModelRecord):
     attention: bool
     gates: tuple[str, ...]
     notes: tuple[str, ...]
+    unloaded: dict[str, str] | None = None
 
     def gives(self, trials: Mapping[int, float | None]) -> bool:
         """Whether these scores of the trial posts are the model's own."""
@@ -81,7 +84,8 @@ class _Runner:
 
     def start(self, progress: Progress) -> PythonProcess:
         """Weights may be named from the folder in which the model was added, or from the file's own."""
-        digests = _by_path(self._file, self._record) if self._record else {}
+        record = self._record
+        digests = _by_path(self._file, record.code | (record.unloaded or {})) if record else {}
         errors = []
         for folder in filter(Path.is_dir, dict.fromkeys([self._working_folder, self._file.parent])):
             process = PythonProcess(folder)
@@ -198,12 +202,13 @@ def try_out(file: Path, function: str, progress: Progress = silent) -> PythonRec
     notes += dict.fromkeys(note for each in found for note in each.notes)
     if not steady:
         notes.append("It gave one post different scores. If it has dropout, call eval() and add it again.")
-    code: dict[str, str] = process.ask(progress, "code")
+    code, unloaded = (_by_name(file, process.ask(progress, files)) for files in ("code", "unloaded"))
     process.stop()
     return PythonRecord(
         file=file.name,
         function=function,
-        code={_path_from(file.parent, Path(path)): digest for path, digest in sorted(code.items())},
+        code=code,
+        unloaded=unloaded,
         trials=trials,
         steady=steady,
         attention=any(each.attention for each in found),
@@ -231,7 +236,7 @@ def checked_permit(folder: Path, record: PythonRecord) -> PythonPermit:
     again = f"Someone at this machine must add it again under the same name, with {HOW_TO_ADD}."
     if not permit or (permit.model, permit.folder) != (record.id, folder.resolve()):
         raise WorkspaceError(f"This model's code was added elsewhere, so it does not run here. {again}")
-    for path, digest in _by_path(permit.file, record).items():
+    for path, digest in _by_path(permit.file, record.code).items():
         if not Path(path).is_file():
             raise WorkspaceError(f"This model's file {path} is gone. {again}")
         if hashlib.sha256(Path(path).read_bytes()).hexdigest() != digest:
@@ -283,8 +288,12 @@ def _path_from(folder: Path, path: Path) -> str:
     return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
 
 
-def _by_path(file: Path, record: PythonRecord) -> dict[str, str]:
-    return {str((file.parent / name).resolve()): digest for name, digest in record.code.items()}
+def _by_name(file: Path, by_path: Mapping[str, str]) -> dict[str, str]:
+    return {_path_from(file.parent, Path(path)): digest for path, digest in sorted(by_path.items())}
+
+
+def _by_path(file: Path, by_name: Mapping[str, str]) -> dict[str, str]:
+    return {str((file.parent / name).resolve()): digest for name, digest in by_name.items()}
 
 
 def _profile(record: PythonRecord) -> Profile:

@@ -82,6 +82,18 @@ class _Host:
         """The SHA-256 of each of the user's own files that has run, by path."""
         return self._digests
 
+    def unloaded(self) -> dict[str, str]:
+        """The same for their other Python files near those, which some later post may get imported."""
+        folders = {Path(path).parent for path in self._digests} | {Path.cwd()}
+        near = {path for folder in folders for level in ("*.py", "*/*.py") for path in folder.glob(level)}
+        near |= {path for at in near if at.name == "__init__.py" for path in at.parent.rglob("*.py")}
+        found = {}
+        for path in near:
+            with suppress(OSError):
+                if str(path := path.resolve()) not in self._digests and self._is_theirs(path):
+                    found[str(path)] = hashlib.sha256(path.read_bytes()).hexdigest()
+        return found
+
     def _check_imports(self) -> None:
         usual = SourceFileLoader.get_code
 

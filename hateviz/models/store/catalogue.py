@@ -53,13 +53,14 @@ def name_taken(name: str) -> BadInputError:
 
 
 def remove_model(db: Database, model: StoredModel) -> None:
-    """With its scores and thresholds. Rolling back passes over it from now on."""
+    """With its scores, thresholds and findings. Rolling back passes over it from now on."""
     set_setting(db, _HIGHEST_DELETED, max(model.id, get_setting(db, _HIGHEST_DELETED, 0)))
     set_promotions(db, [each for each, _ in groupby(each for each in promotions(db) if each != model.id)])
     with db.write() as connection:
         for table in (scores, score_notes, token_counts, thresholds):
             connection.execute(delete(table).where(table.c.model_id == model.id))
-        connection.execute(delete(findings).where(findings.c.key.like(f"slices {model.id} %")))
+        for part in (f"slices {model.id} ", f" {model.name} {model.checkpoint_id} "):
+            connection.execute(delete(findings).where(findings.c.key.contains(part, autoescape=True)))
         connection.execute(delete(models).where(models.c.id == model.id))
 
 
