@@ -10,7 +10,8 @@ from hateviz.analysis.facets import IDENTITY_TERMS
 from hateviz.core.posts import Post
 
 # "either" is a word that may be a noun or an adjective here, so only another such word can stand for it.
-Form = Literal["one", "many", "adjective", "either", "faith"]
+# No word can stand for a "fixed" one, as in "illegal immigrants".
+Form = Literal["one", "many", "adjective", "either", "faith", "fixed"]
 
 
 class _Group(NamedTuple):
@@ -22,7 +23,7 @@ class _Group(NamedTuple):
     def written(self, form: Form) -> str:
         if form == "either":
             return self.one if self.one == self.adjective else ""
-        return str(getattr(self, form))
+        return "" if form == "fixed" else str(getattr(self, form))
 
 
 class _Mention(NamedTuple):
@@ -51,15 +52,22 @@ _GROUPS = {
 _GROUP_OF = {term: group for group, terms in IDENTITY_TERMS.items() for term in terms if term != "disability"}
 _TERM = re.compile(
     rf"(?<![\w#@/])({'|'.join(sorted(map(re.escape, _GROUP_OF), key=len, reverse=True))})"
-    r"(\s+(?:people|persons?|folks))?\b(?![-/]\w)",
+    r"(?:(?<=[tq])\+(?!\w)|\b)(\s+(?:people|persons?|folks)\b)?(?![-/]\w)",
     re.IGNORECASE | re.ASCII,
 )
 _NOUN = re.compile("(wo)?man|girl|boy|jew|immigrant|migrant|refugee|asylum seeker")
 _ALSO_DESCRIBES = re.compile("immigrant|migrant|refugee")
-_ONE_OF = re.compile(r"\b(an?|the|this|that|one|another|every|any)\s+(\w+\s+)?$")
+_ONE_OF = re.compile(r"\b(an?|one|another|every|any|no)\s+([\w-]+\s+)?$")
+_THAT_ONE = re.compile(r"\b(the|this|that|my|your|our|their)\s+([\w-]+\s+)?$")
 _DESCRIBED = re.compile(
-    r"\s+(crisis|status|polic(y|ies)|(camp|boat|ship|caravan|cent(er|re)|shelter|program|parent|population)s?)\b"
+    r"\s+(crisis|status|rights|hating|polic(y|ies)|(camp|boat|ship|caravan|cent(er|re)|shelter|program|parent"
+    r"|population|invasion|deal|ban|problem|group|hater|beater|abuser)s?)\b"
 )
+_ONLY_OF_MIGRANTS = re.compile(
+    r"\b((il)?legal|undocumented|unauthori[sz]ed|irregular|economic|climate|child)\s+$"
+)
+# "Man, that hurt", "my man" and "Girl Scouts" name no group.
+_FAMILIAR = re.compile(r"(^|[^\w\s]|\b(my|ya|yo|your|ur|his|her|baby|oh|hey)|@\w+)\s*$")
 _ADJECTIVE = re.compile(
     "gay|lgbtq?|trans|transgender|non ?binary|black|white|chinese|indigenous|romani?|islamic|jewish"
     "|disabled|deaf|autistic|elderly"
@@ -71,7 +79,10 @@ _BEFORE_PEOPLE = re.compile(
 _AFTER_BEING = re.compile(
     r"(\b(am|is|are|was|were|be|being|been)|['’](m|re))(n['’]t)?( (not|all|so|too))?\s+$"
 )
-_ENDS_A_PHRASE = re.compile(r"\s*($|[^\w\s]|(is|are|was|were|should|must|can|will|have|do|who|and|or|in)\b)")
+_A_PERSON = re.compile(r"\b(i|you|s?he|we|they|who|being)\b['’\w]*( [\w'’]+){0,2}\s+$")
+_ENDS_A_PHRASE = re.compile(
+    r"\s*($|[^\w\s]|(is|are|was|were|should|must|can|will|has|have|do|who|and|or|in|from|with)\b)"
+)
 _OWNING = re.compile(r"['’]s\b|(?<=s)['’](?=\s\w)", re.IGNORECASE)
 # Those that would no longer fit if one person became a woman, or a man.
 _PRONOUNS = {
@@ -116,7 +127,7 @@ def lettering_as_text(post: Post, lettering: str) -> Post:
 
 def changed_part(before: str, after: str) -> str:
     """All of a short text, and of a long one the whole words around its first change."""
-    if len(after) <= _SHOWN_CHARACTERS:
+    if min(len(before), len(after)) <= _SHOWN_CHARACTERS:
         return after
     change = next((at for at, (old, new) in enumerate(zip(before, after, strict=False)) if old != new), 0)
     start = after.rfind(" ", 0, max(change - _SHOWN_CHARACTERS // 2, 0)) + 1
@@ -128,27 +139,30 @@ def _mentions(text: str) -> Iterator[_Mention]:
     for found in _TERM.finditer(text):
         term, (start, end) = found[1].lower(), found.span()
         before, after = text[max(start - 30, 0) : start].lower(), text[end : end + 30].lower()
-        describes = _BEFORE_PEOPLE.match(after) or _AFTER_BEING.search(before)
+        is_colour = term in ("black", "white")
+        is_said_of = _AFTER_BEING.search(before) and (not is_colour or _A_PERSON.search(before))
+        is_one = _ONE_OF.search(before) or (_THAT_ONE.search(before) and _ENDS_A_PHRASE.match(after))
         form: Form
         if found[2]:
             form = "one" if found[2].lower().endswith("person") else "many"
         elif term == "islam":
             form = "faith"
+        elif _GROUP_OF[term] in ("immigrants", "refugees") and _ONLY_OF_MIGRANTS.search(before):
+            form = "fixed"
+        elif term == "women" and _BEFORE_PEOPLE.match(after):
+            form = "adjective"  # "Women drivers".
         elif term.endswith(("s", "men", "people")) and not _ADJECTIVE.fullmatch(term):
             form = "many"
-        elif describes:
+        elif term in ("man", "boy", "girl") and (_FAMILIAR.search(before) or after.startswith(" scout")):
+            continue
+        elif _BEFORE_PEOPLE.match(after) or is_said_of:
             form = "adjective"
-        elif _ALSO_DESCRIBES.fullmatch(term) and (
-            _DESCRIBED.match(after) or not (_ONE_OF.search(before) or _ENDS_A_PHRASE.match(after))
-        ):
-            form = "either"  # "A refugee camp", "detained immigrant parents".
         elif _NOUN.fullmatch(term):
-            # "Man, that hurt" names nobody.
-            if term in ("man", "boy", "girl") and not re.search(r"\w\s+$", before):
-                continue
-            form = "one"
-        elif term in ("black", "white"):
-            continue  # A colour.
+            # "A refugee camp", "detained immigrant parents", "a woman hater".
+            describes = _DESCRIBED.match(after) or (_ALSO_DESCRIBES.fullmatch(term) and not is_one)
+            form = "either" if describes else "one"
+        elif is_colour:
+            continue
         elif _ADJECTIVE.fullmatch(term):
             # "The elderly are ..."
             form = "many" if before.endswith("the ") and _ENDS_A_PHRASE.match(after) else "adjective"
@@ -161,9 +175,10 @@ def _swapped(text: str, mentions: list[_Mention], group: _Group) -> str:
     parts, done = [], 0
     for start, end, named, form in mentions:
         before, word = text[done:start], group.written(form)
-        if text[start:end].isupper() and text[start:end] not in ("LGBT", "LGBTQ"):
+        if text[start:end].isupper() and text[start:end].rstrip("+") not in ("LGBT", "LGBTQ"):
             word = word.upper()
-        elif text[start].islower() and named[0].isupper():
+        # Careful writers put "black" in lower case too, and not "Muslim".
+        elif text[start].islower() and named[0].isupper() and (named != "Black" or text.islower()):
             word = word.lower()
         elif text[start].isupper() and (
             named.islower() or re.search(r"(^|[.!?\n])\W*$", text[max(start - 10, 0) : start])

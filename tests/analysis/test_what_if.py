@@ -34,6 +34,14 @@ CASES = [
     ("a woman lost her keys", ["a Muslim lost her keys"], ["a man"]),
     ("a refugee camp", ["a Hindu camp", "an Asian camp"], ["woman camp", "person camp"]),
     ("detained immigrant teens", ["detained Muslim teens"], ["person teens"]),
+    ("I met a black person", ["I met an Asian", "I met a Christian"], ["asian"]),
+    ("Women drivers", ["Muslim drivers"], ["Muslims drivers", "people drivers"]),
+    ("You woman hating fool", ["You Muslim hating fool"], ["person hating"]),
+    ("the migrant catastrophe", ["the Hindu catastrophe"], ["woman catastrophe"]),
+    ("the refugee who came", ["the woman who came"], ["the gay who"]),
+    ("migrant, refugee response", ["Asian, refugee response"], ["woman,"]),
+    ("The LGBTQ+ community", ["The Jewish community"], ["+", "people community", "JEWISH"]),
+    ("She isn't white", ["She isn't Black"], ["woman"]),
     ("men and women", ["Jews and women"], ["women and women"]),
 ]
 
@@ -47,7 +55,19 @@ def test_a_swap_keeps_the_grammar(text, wanted, broken):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "a white wall", "Man, what a day", "@women and #men", "a man-made lake", "çaman"]
+    "text",
+    [
+        "",
+        "a white wall",
+        "Man, what a day",
+        "@women and #men",
+        "a man-made lake",
+        "çaman",
+        "the car is black",
+        "that's my man",
+        "@ana girl no",
+        "the Girl Scouts",
+    ],
 )
 def test_a_word_that_names_nobody_is_left(text):
     assert identity_swaps(Post("", text)) == []
@@ -59,6 +79,7 @@ def test_each_named_group_is_swapped_in_turn():
     assert swaps["refugees", "gay"].text == "Muslim women help gay people"
     assert [new for old, new in swaps if old == "women"] == ["men"]
     assert swaps_by_group(Post("", "Black refugees arrive")) == {}
+    assert swaps_by_group(Post("", "Immigrants, not illegal immigrants")) == {}
 
 
 def test_a_long_text_is_shown_around_its_change():
