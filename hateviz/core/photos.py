@@ -24,6 +24,7 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "HEIF")
 _SIGNATURES = ((b"\xff\xd8", ".jpg"), (b"\x89PNG", ".png"), (b"GIF8", ".gif"), (b"RIFF", ".webp"))
 # Pillow warns of large photos and damaged EXIF. A filter around each call would not be safe in threads.
 warnings.filterwarnings("ignore", module=r"PIL\.")
+_METADATA = frozenset(["exif", "xmp", "photoshop"])  # The last is IPTC.
 _FULL, _SMALL = 1280, 160
 # At this size and radius, neither faces nor lettering can be made out.
 _BLURRED, _RADIUS = 96, 4
@@ -58,6 +59,18 @@ def open_photo(source: Path | bytes, *, name: str | None = None, at_least: int |
     with _decoded(source, name, at_least) as image:
         ImageOps.exif_transpose(image, in_place=True)
         return _to_rgb(image)
+
+
+def for_publishing(path: Path) -> tuple[str, bytes]:
+    """A suffix and a file that any reader opens, without the metadata that may say who took it and where."""
+    suffix, content = suffix_of(path), path.read_bytes()
+    with _decoded(content, None, None) as image:
+        if suffix != ".heic" and not image.getexif() and _METADATA.isdisjoint(image.info):
+            return suffix, content
+    pixels, file = open_photo(content), io.BytesIO()
+    pixels.info.clear()
+    pixels.save(file, "JPEG" if suffix == ".jpg" else "PNG", quality=95)
+    return ".jpg" if suffix == ".jpg" else ".png", file.getvalue()
 
 
 def preview(photo: Photo, *, blur: bool = False, grey: bool = False, small: bool = False) -> bytes:

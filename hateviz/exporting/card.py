@@ -81,7 +81,7 @@ class DataCard:
                         self._answers[name].append((post.text, given))
             yield record
 
-    def write(self, out: ExportFolder) -> None:
+    def write(self, out: ExportFolder, name: str) -> None:
         sections = {
             "Source and licence": [
                 f"- Source: {_as_text(self._source) or 'not stated'}\n"
@@ -91,15 +91,15 @@ class DataCard:
             "Label scheme": self._scheme(),
             "Changed labels": self._changed(),
             "Agreement": self._agreement(),
-            "Columns": [_columns(out)],
         }
+        sections |= {} if _is_one_file(out) else {"Columns": [_columns(out)]}
         parts = [
             f"---\n{self._front_matter(out)}\n---",
             f"# {_as_text(self._dataset.name)}",
             self._about(out),
         ]
         parts += [part for title, paragraphs in sections.items() for part in (f"## {title}", *paragraphs)]
-        (out.folder / CARD).write_text("\n\n".join(parts) + "\n", encoding="utf-8", newline="\n")
+        (out.folder / name).write_text("\n\n".join(parts) + "\n", encoding="utf-8", newline="\n")
 
     @property
     def _split_names(self) -> dict[Split | None, str]:
@@ -109,6 +109,11 @@ class DataCard:
 
     def _front_matter(self, out: ExportFolder) -> str:
         files = [{"split": name, "path": file_of(split)} for split, name in self._split_names.items()]
+        if _is_one_file(out):
+            # From a spreadsheet, `datasets` would read ids as numbers.
+            files = (
+                [{"split": "train", "path": out.name}] if out.name.endswith((".jsonl", ".parquet")) else []
+            )
         fields: dict[str, Any] = {"pretty_name": self._dataset.name}
         if _HUB_LICENCE.fullmatch(known := self._licence.lower().replace(" ", "-")):
             fields["license"] = known
@@ -116,10 +121,10 @@ class DataCard:
             fields |= {"license": "other", "license_details": self._licence}
         fields |= {"task_categories": ["text-classification"], "tags": ["hate-speech"]}
         # `datasets` keys its cache on the folder's name and this config, and would serve an earlier export.
-        digests = ", ".join(digest_of(out.folder / file["path"])[:12] for file in files)
-        fields["configs"] = [
-            {"config_name": "default", "data_files": files, "description": f"SHA-256 {digests}"}
-        ]
+        if digests := ", ".join(digest_of(out.folder / file["path"])[:12] for file in files):
+            fields["configs"] = [
+                {"config_name": "default", "data_files": files, "description": f"SHA-256 {digests}"}
+            ]
         return str(huggingface_hub.DatasetCardData(**fields).to_yaml())
 
     def _about(self, out: ExportFolder) -> str:
@@ -177,6 +182,10 @@ class DataCard:
             if each.posts >= FEWEST_POSTS
         ]
         return [f"{counts} Krippendorff's alpha, on the posts with at least two answers:", "\n".join(lines)]
+
+
+def _is_one_file(out: ExportFolder) -> bool:
+    return (out.folder / out.name).is_file()
 
 
 def _question(question: Question) -> str:

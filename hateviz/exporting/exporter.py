@@ -25,6 +25,7 @@ from hateviz.core.disk import disk_errors, working_folder
 from hateviz.core.errors import BadInputError
 from hateviz.core.filters import EVERYTHING, PostFilter
 from hateviz.core.label_rules import decide, standing_votes
+from hateviz.core.photos import digest_of
 from hateviz.core.posts import Decision, Post
 from hateviz.core.progress import Progress, silent
 from hateviz.core.scheme import detail_labels
@@ -35,7 +36,7 @@ from hateviz.database.posts.contents import meta_keys, removal_check
 from hateviz.database.posts.reading import Posts
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.datasets.staging import new_export
-from hateviz.exporting.card import DataCard, Publication
+from hateviz.exporting.card import CARD, DataCard, Publication
 from hateviz.exporting.store import tagging_mark
 from hateviz.formats.tables import listed, quoted
 from hateviz.formats.writers.manifest import EXPORT_VERSION, MANIFEST, PURGED
@@ -82,8 +83,8 @@ def export_posts(
     """The scores of `which.model` come along. A target that ends in .zip takes every file of the export.
 
     `since` is a time, or the `cursor` of an earlier export or of the decisions feed. `WITHOUT_SCORES`
-    get the scores only with `predictions`. `ids_only` is for publishing, so it implies `pseudonyms`.
-    So does the format with a data set card, which is the default where a `publication` says anything.
+    get the scores only with `predictions`. `ids_only` and the format `FOR_PUBLISHING` imply `pseudonyms`
+    and a data set card. That format is the default where a `publication` says anything.
     """
     if format_name is None:
         check_suffix(target, _SUFFIXES)
@@ -94,7 +95,7 @@ def export_posts(
     kind = _checked_format(format_name, photos=photos, ids_only=ids_only)
     cursor, posts = feed.latest_cursor(workspace.posts(dataset)), workspace.posts(dataset)
     check_whole, scheme = removal_check(posts), scheme_of(posts)
-    card = _card_for(format_name, posts, which, publication, since)
+    card = _card_for(format_name, posts, which, publication, since, ids_only=ids_only)
     pseudonyms = pseudonyms or ids_only or card is not None
     ids: list[str] | None = None
     gone: list[str] = []
@@ -108,8 +109,11 @@ def export_posts(
     one_file = bool(kind.suffix) or (format_name == "hateval" and target.suffix.lower() == ".tsv")
     name = f"posts{kind.suffix or ''}" if zipped or not one_file else target.name
     beside = one_file and not zipped
+    manifest, card_name = (f"{name}.{each}" if beside else each for each in (MANIFEST, CARD))
     with disk_errors("Nothing was exported."):
         check_target(target, is_file=beside or zipped)
+        if not zipped and (card or not beside):
+            _check_card(target.parent if beside else target, card_name, manifest)
         with working_folder(target.parent) as scratch:
             out = ExportFolder(
                 scratch / "export",
@@ -134,7 +138,7 @@ def export_posts(
             _write(kind, tally.watch(records, out), None if since is None else gone, out)
             warnings = [f"{loss}: {count:,} of the posts." for loss, count in out.losses.items()]
             if card:
-                card.write(out)
+                card.write(out, card_name)
                 warnings += card.warnings
             if format_name == "label-studio" and out.model and tally.counts["scored"] < tally.counts["posts"]:
                 warnings.append("Posts that no model has scored have no prediction. Score them first.")
@@ -144,11 +148,10 @@ def export_posts(
                 warnings.append("Its audit sample lacks the posts purged from it, so it may understate hate.")
             about = {"dataset": dataset, "format": format_name, "filter": json.loads(which.to_text())}
             # A search may name an author.
-            about |= {"filter": None} if card else {}
+            about |= {"filter": None} if card or ids_only else {}
             about |= {"since": since and str(since), "cursor": cursor, "purged": len(gone)}
             about |= {"pseudonyms": pseudonyms}
             about |= {"scheme": scheme.model_dump(mode="json")} if out.scheme else {}
-            manifest = f"{name}.{MANIFEST}" if beside else MANIFEST
             _write_manifest(out, manifest, about | {"ids_only": ids_only, "warnings": warnings}, tally)
             archive = pack(out.folder, scratch / "export.zip", progress) if zipped else None
             check_whole()
@@ -237,10 +240,8 @@ def check_target(target: Path, *, is_file: bool) -> None:
         target = target.with_name(f"{target.name}.photos")
     if not target.exists():
         return
-    try:
-        ours = {MANIFEST, *json.loads((target / MANIFEST).read_bytes())["files"]}
-    except (OSError, ValueError, KeyError, TypeError):
-        ours = set()
+    listed_files = _listed_files(target / MANIFEST)
+    ours = {MANIFEST, *listed_files} if listed_files else set()
     inside = (path for path in target.rglob("*") if not path.is_dir() and not PHOTO_NAME.fullmatch(path.name))
     if not target.is_dir() or any(path.relative_to(target).as_posix() not in ours for path in inside):
         raise BadInputError(f"{target} exists and is not an earlier export. Choose another name.")
@@ -297,12 +298,15 @@ def _checked_format(name: str, *, photos: bool, ids_only: bool) -> Format:
 
 
 def _card_for(
-    format_name: str, posts: Posts, which: PostFilter, given: Publication, since: object
+    format_name: str, posts: Posts, which: PostFilter, given: Publication, since: object, *, ids_only: bool
 ) -> DataCard | None:
     if format_name != FOR_PUBLISHING:
+        if ids_only and since is None and not given.columns:
+            return DataCard(posts, given)
         if given.says_anything:
             raise BadInputError(
-                f"A source, a licence and columns are for the format {FOR_PUBLISHING}, a folder or zip."
+                f"A source, a licence and columns are for the format {FOR_PUBLISHING}, a folder or zip. "
+                "A whole export of ids only takes a source and a licence too."
             )
         return None
     if since is not None:
@@ -315,6 +319,22 @@ def _card_for(
             f"There is no column {listed(unknown)}. The posts have: {listed(known) or 'none'}."
         )
     return DataCard(posts, given)
+
+
+def _check_card(folder: Path, card: str, manifest: str) -> None:
+    """People write in their card, and an export must not take that from them."""
+    if (folder / card).is_file() and digest_of(folder / card) != _listed_files(folder / manifest).get(card):
+        raise BadInputError(
+            f"{folder / card} was edited since it was exported. Move it away, or choose another name."
+        )
+
+
+def _listed_files(manifest: Path) -> dict[str, str]:
+    """The SHA-256 of each file of an earlier export. Empty if there is none."""
+    try:
+        return {name: file["sha256"] for name, file in json.loads(manifest.read_bytes())["files"].items()}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return {}
 
 
 def _write(kind: Format, records: Iterator[ExportRecord], gone: list[str] | None, out: ExportFolder) -> None:

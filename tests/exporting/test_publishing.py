@@ -1,10 +1,15 @@
 """The export for publishing, as the `datasets` library, a reader of its card and hateviz itself see it."""
 
+import io
+import zipfile
+
 import pytest
 from huggingface_hub import DatasetCard
 from markdown_it import MarkdownIt
+from PIL import ExifTags, Image
 
 from hateviz import Workspace
+from hateviz.core.errors import BadInputError
 from hateviz.core.posts import Post, Split
 from hateviz.review.agreement import agreement_on_answers, team_agreement
 from hateviz.review.schemes import adopt
@@ -73,6 +78,7 @@ def test_the_datasets_library_opens_it(workspace, public, load, tmp_path):
 
 def test_hateviz_imports_it_again(public, tmp_path):
     public.export("d", tmp_path / "set", "huggingface", columns="forum")
+    (tmp_path / "set" / "README.md").write_text("A card that was rewritten")
     public.import_posts(tmp_path / "set", "back")
     sent, back = (public.posts(name).set_index("id").sort_index() for name in ("d", "back"))
     assert back.equals(sent.drop(columns="author")[back.columns]) and "forum" in back
@@ -127,6 +133,50 @@ def test_it_names_no_reviewer_and_no_author(public, tmp_path):
     held = repr(pq.read_table(tmp_path / "set" / "data").to_pylist())
     held += "".join((tmp_path / "set" / name).read_text() for name in ("README.md", "manifest.json"))
     assert [word for word in ("Anastasia", "Benedikt", "somebody", "pets") if word in held] == ["pets"]
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+def test_a_photo_does_not_say_who_took_it_or_where(workspace, public, tmp_path, kind):
+    import pyarrow.parquet as pq
+
+    exif, file = Image.Exif(), io.BytesIO()
+    exif.update({ExifTags.Base.Artist: "Somebody", ExifTags.Base.Orientation: 6})
+    exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitude: (51.0, 30.0, 0.0)}
+    Image.new("RGB", (40, 20), "red").save(file, kind, exif=exif, xmp=b"<x>Somebody</x>")
+    photos = [workspace.photos.add(each) for each in (file.getvalue(), png())]
+    put(workspace, [Post(f"{at}", "", photo) for at, photo in enumerate(photos)], "taken")
+    public.export("taken", tmp_path / "set", "huggingface")
+    taken, plain = (each["bytes"] for each in pq.read_table(tmp_path / "set" / "data")["image"].to_pylist())
+    image = Image.open(io.BytesIO(taken))
+    assert (image.size, dict(image.getexif()), b"Somebody" in taken, plain) == ((20, 40), {}, False, png())
+
+
+@pytest.mark.parametrize("name", ["ids.jsonl", "ids.csv", "ids.xlsx", "ids.parquet"])
+def test_ids_only_has_a_card_in_any_format(public, hateviz, tmp_path, name):
+    flags = "--ids-only", "--licence", "mit", "--search", "three"
+    assert hateviz("export", "--dataset", "d", "--out", tmp_path / name, *flags).code == 0
+    card = DatasetCard.load(tmp_path / f"{name}.README.md")
+    assert (card.data.license, "changed: 1 of 1" in card.text) == ("mit", True)
+    assert "three" not in (tmp_path / f"{name}.manifest.json").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["jsonl", "parquet"])
+def test_the_datasets_library_opens_a_zip_of_ids(public, load, tmp_path, kind):
+    public.export("d", tmp_path / "ids.zip", kind, ids_only=True)
+    with zipfile.ZipFile(tmp_path / "ids.zip") as archive:
+        archive.extractall(tmp_path / "ids")
+    assert list(load(tmp_path / "ids")["train"]["id"]) == [BIG, "007", "c", "d", "e"]
+
+
+@pytest.mark.parametrize(("name", "card"), [("set", "set/README.md"), ("ids.csv", "ids.csv.README.md")])
+def test_a_card_that_someone_wrote_in_is_not_replaced(public, tmp_path, name, card):
+    for _ in range(2):
+        public.export("d", tmp_path / name, ids_only=True, licence="mit")
+    (tmp_path / card).write_text("My own words")
+    with pytest.raises(BadInputError, match="was edited"):
+        public.export("d", tmp_path / name, ids_only=True, licence="mit")
+    assert (tmp_path / card).read_text() == "My own words"
 
 
 def test_the_users_words_stay_text(public, tmp_path):

@@ -1,6 +1,5 @@
 """What every writer takes: a post with the origin of its label, and a folder to fill."""
 
-import io
 import json
 import shutil
 from collections import Counter
@@ -78,14 +77,11 @@ class ExportFolder:
         return name
 
     def embed_photo(self, post: Post) -> tuple[str, bytes] | None:
-        """The photo's name and file, for a format that holds photos itself. HEIC becomes PNG."""
+        """The photo's name and file, for the format that publishes photos inside its own files."""
         if post.photo is None or self.photo_folder is None:
             return None
         try:
-            suffix, content = photos.suffix_of(post.photo.path), post.photo.path.read_bytes()
-            if suffix == ".heic":
-                photos.open_photo(content).save(converted := io.BytesIO(), "PNG")
-                suffix, content = ".png", converted.getvalue()
+            suffix, content = photos.for_publishing(post.photo.path)
         except (FileNotFoundError, BadPhotoError):
             self.losses[_PHOTO_MISSING] += 1
             return None

@@ -41,8 +41,10 @@ def exporter(source: Posts, model: StoredModel) -> None:
         offered = chosen.holds_photos and has_photos and not ids_only
         photos = chosen.needs_photos or (offered and st.checkbox("With photos", chosen.suffix is None))
         hint = "Counts, checksums, the label scheme and the label snapshot."
-        packed = photos or not chosen.suffix or st.checkbox("With the manifest, as a zip", help=hint)
-    publication = {"publication": _publication(source, ids_only)} if publishing else {}
+        packed = (
+            photos or ids_only or not chosen.suffix or st.checkbox("With the manifest, as a zip", help=hint)
+        )
+    publication = {"publication": _publication(source, ids_only)} if publishing or ids_only else {}
     count = source.count(which)
     messages.note(
         f"{count:,} posts of {name}, each with its original label, its current label and its votes."
