@@ -36,7 +36,8 @@ with columns[0]:
     split = place.split_picker(source, "all" if on_demo else None)
 moved = None
 if view == "paper":
-    model, chosen = paper[0], paper
+    with columns[1]:
+        model, chosen = paper[0], model_views.beside_the_paper(paper, model)
 else:
     with columns[1]:
         chosen = model_views.beside(model)

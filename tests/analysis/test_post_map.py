@@ -11,7 +11,7 @@ from tests.support import decide, decision, put
 
 
 @pytest.fixture
-def topics(workspace, monkeypatch):
+def topics(any_workspace, monkeypatch):
     """Forty posts on cats and forty on rain, whose vectors lie apart."""
 
     def vectors(_, posts):
@@ -23,12 +23,12 @@ def topics(workspace, monkeypatch):
     posts = [
         Post(str(n), f"{'cats' if n < 40 else 'rain'} {n}", label=n % 2 if n else None) for n in range(80)
     ]
-    put(workspace, [*posts, Post("blank", " ")])
-    with package.Workspace(workspace.folder) as opened:
+    put(any_workspace, [*posts, Post("blank", " ")])
+    with package.Workspace(any_workspace.folder) as opened:
         yield opened
 
 
-def test_topics_lie_apart_and_colours_follow_labels_errors_and_tags(topics, workspace, hateviz, tmp_path):
+def test_topics_lie_apart_and_colours_follow_labels_errors_and_tags(topics, any_workspace, hateviz, tmp_path):
     topics.add_scores({str(n): 0.9 for n in range(4)} | {"5": 0.1}, "d", "m")
     topics.tag(["1", "2"], "d", "pets")
     found = hateviz("map", "--dataset", "d", "--json", "--out", tmp_path / "map.pdf").json
@@ -40,7 +40,7 @@ def test_topics_lie_apart_and_colours_follow_labels_errors_and_tags(topics, work
     def groups(**options):
         return package.table(topics.analyses("d").map(**options)).iloc[:6, -1].tolist()
 
-    decide(workspace, "3", decision("Ana", 0))
+    decide(any_workspace, "3", decision("Ana", 0))
     assert groups()[:4] == ["No label", "Hate", "Not hate", "Not hate"]
     unjudged, flagged = "No label or no score", "Wrongly flagged"
     assert groups(colour="error", model="m") == [unjudged, "Right", flagged, flagged, unjudged, "Hate missed"]

@@ -1,10 +1,13 @@
 import random
 from itertools import product
+from statistics import fmean
 
 import pytest
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import average_precision_score, roc_auc_score, zero_one_loss
 
 from hateviz.analysis.comparison import compare_models
+from hateviz.analysis.evaluation import model_or_group
+from hateviz.analysis.sampling import shared_sample
 from hateviz.audit.sample import audit_labels
 from hateviz.audit.verdict import judge
 from hateviz.core.posts import Post, Score, Split
@@ -36,6 +39,35 @@ def test_posts_that_a_model_was_fitted_to_give_no_verdict(any_team):
     assert judged(team, "new", "old").reason.startswith(
         "old is better than new: average precision changes by +"
     )
+
+
+def test_groups_of_seeds_are_judged_and_broken_down_by_the_audit_samples_weights(any_team):
+    team = any_team
+    team.arrive(2000, 0.2)
+    scores = {name: [team.scores(skill) for _ in range(3)] for name, skill in (("a", 0.5), ("b", 2.5))}
+    for name, runs in scores.items():
+        for seed, run in enumerate(runs):
+            put_scores(team.workspace, run, f"{name}-seed{seed}")
+    team.audit(300)
+    audit = audit_labels(team.source)
+    ids, labels = zip(*((each.post.id, each.post.label) for each in audit.posts), strict=True)
+
+    def mean(figure, name):
+        return fmean(
+            figure(labels, [run[at] for at in ids], sample_weight=audit.weights) for run in scores[name]
+        )
+
+    def error_rate(labels, run, sample_weight):
+        return zero_one_loss(labels, [score >= 0.5 for score in run], sample_weight=sample_weight)
+
+    a, b = (model_or_group(team.workspace, name) for name in "ab")
+    result = compare_models(team.source, a, b, None, 5000)
+    gain = mean(average_precision_score, "b") - mean(average_precision_score, "a")
+    assert (result.verdict, result.judgement.change.value) == ("better", pytest.approx(gain))
+    assert result.panels[0].comparison.differences["roc_auc"].new == pytest.approx(mean(roc_auc_score, "b"))
+    sample = shared_sample(team.source, [b], None, 5000)
+    assert sample.coverage.basis == "audit"
+    assert sample.scored.whole().error_rate.value == pytest.approx(mean(error_rate, "b"))
 
 
 def test_posts_that_were_reviewed_before_their_draw_count_only_with_innocent_scores(team):

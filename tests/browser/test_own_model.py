@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.datasets.demo import add_demo_if_empty
 from hateviz.models.adding import add_python
+from hateviz.models.catalogue import PAPER_MODELS
 from hateviz.models.scoring import score_dataset
 from tests.browser.driving import choose, errors_on, settle, visit
 from tests.models.test_python_models import FUSION, written
@@ -43,6 +44,8 @@ def test_its_attention_and_gates_are_shown_until_its_code_changes(app, page):
         visit(page, f"{url}/{view}&dataset=demo&model=own")
         expect(page.get_by_text(shown).locator("visible=true").first).to_be_visible()
         assert errors_on(page) == [], view
+    visit(page, f"{url}/analyse?view=paper&dataset=demo&model=own")
+    expect(page.locator(".ui-panel-title")).to_have_text([*PAPER_MODELS, "own"])
     file.write_text(f"{file.read_text()}# edited")
     visit(page, f"{url}/score?dataset=demo&model=own")
     expect(page.get_by_text("has changed since the model was added")).to_be_visible()

@@ -23,7 +23,7 @@ from hateviz.audit.evaluation_set import FEWEST_AUDIT_LABELS
 from hateviz.core.filters import SplitName, in_split
 from hateviz.database.models import ModelOrGroup, SeedGroup, StoredModel
 from hateviz.database.posts.reading import Posts
-from hateviz.models.catalogue import list_models, profile_of, seed_groups
+from hateviz.models.catalogue import list_models, profile_of, seed_groups, shipped_as
 from hateviz.web.context import workspace
 from hateviz.web.views.goals import goal_form
 from hateviz.web.widgets import figures, messages, place, url
@@ -41,11 +41,12 @@ _CLICK = "Click a bar, point or row to list its posts."
 
 def beside(model: StoredModel) -> list[StoredModel]:
     """The model and those chosen beside it. The name of a `train --seeds` brings all of its models."""
-    others = [other.name for other in list_models(workspace()) if other != model]
-    options = list(dict.fromkeys([*seed_groups(workspace()), *others]))
-    return named_models(
-        workspace(), [model.name, *url.several("Beside", "beside", options, len(options) or 1)]
-    )
+    return _with_others([model], "beside")
+
+
+def beside_the_paper(paper: Sequence[StoredModel], model: StoredModel) -> list[StoredModel]:
+    """The paper's models, then the sidebar's if it is the user's own, then those chosen beside them."""
+    return _with_others([*paper, *([] if shipped_as(model) else [model])], "with")
 
 
 def with_its_seeds(model: StoredModel) -> ModelOrGroup:
@@ -150,6 +151,13 @@ def swaps(source: Posts, model: StoredModel, split: SplitName | None) -> None:
         messages.info(result.answer)
         for figure in flip_figures(result):
             figures.draw(source, figure)
+
+
+def _with_others(models: Sequence[StoredModel], parameter: str) -> list[StoredModel]:
+    others = [other.name for other in list_models(workspace()) if other not in models]
+    options = list(dict.fromkeys([*seed_groups(workspace()), *others]))
+    chosen = url.several("Beside", parameter, options, len(options) or 1)
+    return named_models(workspace(), [*(model.name for model in models), *chosen])
 
 
 def _outcomes(source: Posts, runs: Sequence[ModelFigures], at: int) -> None:
