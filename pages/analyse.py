@@ -56,6 +56,8 @@ if view == "photo":
     model_views.photo_use(source, model, split)
 elif view == "swaps":
     model_views.swaps(source, model, split)
+elif view == "inside" and model in models:
+    model_views.inside(source, model, split, moved)
 elif model in models:
     standings = evaluate_models(workspace(), source, models, split, moved, CHART_POSTS)
     if standings.scored and standings.models[0].basis == "counts":
@@ -68,8 +70,6 @@ elif model in models:
             goal_form(source, model)
     elif view == "curves":
         model_views.curves(source, standings)
-    elif view == "thresholds":
-        model_views.thresholds(source, model, standings.models[0])
     else:
-        model_views.inside(source, model, split, moved)
+        model_views.thresholds(source, model, standings.models[0])
 figures.opened_posts(source, model)

@@ -84,6 +84,6 @@ if result.slices:
         figures.draw(source, figure)
 elif result.panels:
     messages.note("Find or save slices on the Slices page, and the change on each appears here.")
-if len((curve := learning_curve(workspace(), source)).points) > 1:
+if len((curve := learning_curve(workspace(), source, result.held_out)).points) > 1:
     figures.draw_all(None, charts.learning_figures(curve), "learning")
 figures.opened_posts(source, model)

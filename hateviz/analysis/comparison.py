@@ -12,9 +12,10 @@ from hateviz.analysis.groups import Scored
 from hateviz.analysis.metrics import Difference, Metric, paired_differences
 from hateviz.analysis.sampling import PAGE_POSTS, Coverage, ScoredSample, shared_sample, unscored_sample
 from hateviz.analysis.slices import known_slices
+from hateviz.analysis.store import trained_on
 from hateviz.audit.evaluation_set import evaluation_set, every_label
 from hateviz.audit.evidence import Outcome
-from hateviz.audit.held_out import HeldOutScores, held_out_set
+from hateviz.audit.held_out import HeldOutScores, HeldOutSet, held_out_set
 from hateviz.audit.sample import AuditLabels, audit_labels, filters_for
 from hateviz.audit.verdict import Judgement, judge
 from hateviz.core.errors import BadInputError
@@ -200,6 +201,7 @@ class ModelComparison:
     slices: Sequence[SliceChange]
     coverage: Coverage
     judgement: Judgement
+    held_out: Sequence[HeldOutSet]
     learned: int
     sides: SideChanges | None
     cases: CaseChanges | None = None
@@ -244,11 +246,16 @@ def compare_models(
     if len({*old.runs, *new.runs}) < len(old.runs) + len(new.runs) > 2:
         raise BadInputError(f"{old.name} and {new.name} share a model. Compare two that share none.")
     audit = audit_labels(source)
-    judgement = judge(source, old, new, held_out_set(source, audit))
-    drawn = shared_sample(source, [new, old], split, limit, every_label(source, split))
-    sample = _unlearned(drawn, old, new)
-    before, after = sample.scored_by(old), sample.scored
-    panels, among = [], evaluation_set(source, split)
+    held_out, among = held_out_set(source, audit), evaluation_set(source, split)
+    judgement = judge(source, old, new, held_out)
+    drawn = shared_sample(source, [new, old], split, limit, among)
+    sample = fair = _unlearned(drawn, old, new)
+    before = fair_before = fair.scored_by(old)
+    if among.basis == "audit" or among.which != labelled_in(split):
+        drawn = shared_sample(source, [new, old], split, limit, every_label(source, split))
+        sample = _unlearned(drawn, old, new)
+        before = sample.scored_by(old)
+    after, panels = sample.scored, []
     if (audited := judgement.evidence[0]).posts:
         panels.append(Panel("audit", *_AUDIT, _on_audit_labels(audit, audited, old, new), fair=True))
     if imported := [row for row, each in enumerate(sample.stored) if each.original_label is not None]:
@@ -264,17 +271,15 @@ def compare_models(
         rates = among.is_whole(each.post for each in sample.stored)
         found = compare(before, after, rates=rates)
         panels.append(Panel("corrected", title, _CORRECTED if rates else _CHOSEN, found, fair=False))
-    fair = _unlearned(shared_sample(source, [new, old], split, limit, among), old, new)
-    slices = compare_slices(
-        fair.scored_by(old), fair.scored, known_slices(fair, [*old.runs, *new.runs], split)
-    )
+    slices = compare_slices(fair_before, fair.scored, known_slices(fair, [*old.runs, *new.runs], split))
     learned = len(drawn.stored) - len(sample.stored)
     sides = (
         side_changes(source, old, new)
         if isinstance(old, StoredModel) and isinstance(new, StoredModel)
         else None
     )
-    return ModelComparison(old, new, panels, slices, sample.coverage, judgement, learned, sides)
+    coverage = replace(sample.coverage, basis="counts", about=())
+    return ModelComparison(old, new, panels, slices, coverage, judgement, held_out, learned, sides)
 
 
 def side_changes(source: Posts, old: StoredModel, new: StoredModel) -> SideChanges:
@@ -289,12 +294,12 @@ def side_changes(source: Posts, old: StoredModel, new: StoredModel) -> SideChang
             "lowest",
         ),
     ]
-    moves = []
+    moves, scored = [], count_scored(source.db, new, source.dataset, both)
     for key, title, which, order in directions:
-        posts = source.count(which)
+        posts = source.count(which) if scored else 0
         examples = source.page(which, order=order, size=_EXAMPLES).posts if posts else []
         moves.append(Move(key, title, which, posts, examples))
-    return SideChanges(count_scored(source.db, new, source.dataset, both), moves)
+    return SideChanges(scored, moves)
 
 
 def score_for_comparing(
@@ -331,10 +336,9 @@ def _require_same_posts(old: Scored, new: Scored) -> None:
 
 def _unlearned(sample: ScoredSample, *models: ModelOrGroup) -> ScoredSample:
     """Even out of fold, training posts are no test: people chose them as the old model's errors."""
-    learned = [
-        sample.rows(PostFilter(model=run.name, trained_on=True)) for each in models for run in each.runs
-    ]
-    rest = sample.only(np.setdiff1d(np.arange(len(sample.stored)), np.concatenate(learned)))
+    ids = [stored.revision_id for stored in sample.stored]
+    learned = trained_on(sample.source.db, [run for each in models for run in each.runs], ids)
+    rest = sample.only(np.flatnonzero([at not in learned for at in ids]))
     return replace(rest, coverage=replace(sample.coverage, memorised=0, out_of_fold=0))
 
 

@@ -37,6 +37,14 @@ def judged_scores(db: Database, model: StoredModel, revision_ids: list[int]) -> 
         return {revision_id: score for revision_id, score in connection.execute(query.where(among))}
 
 
+def trained_on(db: Database, models: Sequence[StoredModel], revision_ids: list[int]) -> set[int]:
+    """Those of the revisions that any of the models trained on."""
+    query = select(scores.c.revision_id).where(scores.c.model_id.in_([each.id for each in models]))
+    with db.read() as connection:
+        among = scores.c.revision_id.in_(listed(connection.dialect.name, revision_ids))
+        return set(connection.scalars(query.where(among, scores.c.trained_on)))
+
+
 def replace_suspects(
     db: Database, dataset: Dataset, checked: Sequence[int], found: Sequence[tuple[int, int, float]]
 ) -> None:

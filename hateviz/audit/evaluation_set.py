@@ -150,7 +150,7 @@ class EvaluationSet:
 
 def evaluation_set(source: Posts, split: SplitName | None) -> EvaluationSet:
     """The first that exists: every label of the split, its audit posts, its fully labelled parts, counts."""
-    sizes = labels_by_split(source.db, source.dataset)
+    sizes = labels_by_split(source.db, source.dataset, split)
     everything = _labelled([split] if split else [])
     asked = [name for name in sizes if split in (None, name)]
     posts, labelled = (sum(sizes[name][at] for name in asked) for at in (0, 1))
@@ -166,6 +166,8 @@ def evaluation_set(source: Posts, split: SplitName | None) -> EvaluationSet:
     def dev_is_chosen() -> bool:
         """A dev split that was drawn from a queue's labels is fully labelled, and no fairer for that."""
         pool = dev_drawn_from(source.db, source.dataset)
+        if pool and split:
+            sizes.update(labels_by_split(source.db, source.dataset))
         return bool(pool) and not is_full(["dev", *pool])
 
     counts = EvaluationSet(source, "counts", everything, labelled, [NOT_RATES])

@@ -10,7 +10,9 @@ from hateviz.audit.evidence import Figure, WeightedLabels
 from hateviz.audit.prevalence import audit_notes
 from hateviz.audit.sample import AuditLabels, audit_labels
 from hateviz.audit.store import (
+    AlikeInTest,
     LabelsOfTestPost,
+    count_test_labels,
     labels_in_test,
     scores_of_learned_groups,
     scores_of_reviewed,
@@ -40,6 +42,8 @@ class HeldOutSet:
     evidence_keys: Mapping[int, str]
     reviewed_first: Collection[int] = ()
     notes: Sequence[str] = ()
+    uncopied: Collection[int] = ()
+    sampled: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +97,9 @@ class HeldOutScores:
         return found
 
 
-def held_out_set(source: Posts, audit: AuditLabels | None = None) -> tuple[HeldOutSet, HeldOutSet]:
+def held_out_set(
+    source: Posts, audit: AuditLabels | None = None, most_test_posts: int = MOST_TEST_POSTS
+) -> tuple[HeldOutSet, HeldOutSet]:
     """Audit, then test. A post in both counts as a test post, with its blind label if it has one."""
     audit = audit or audit_labels(source)
     every = [*audit.posts, *audit.declined]
@@ -105,21 +111,16 @@ def held_out_set(source: Posts, audit: AuditLabels | None = None) -> tuple[HeldO
     blind = {
         stored.revision_id for stored, is_blind in zip(audit.posts, audit.held_out, strict=True) if is_blind
     }
-    rows = labels_in_test(source.db, source.dataset)
-    labels, notes = _test_labels(rows, blind)
-    test = {at: (drawn[at][0] if at in blind else label, 1.0) for at, label in labels.items()}
-    drawn = {at: each for at, each in drawn.items() if at not in test}
+    test = _test_set(source, {at: drawn[at][0] for at in blind if at in drawn}, most_test_posts)
+    drawn = {at: each for at, each in drawn.items() if at not in test.labels}
     first = {at for at, (label, _) in drawn.items() if label is not None} - blind
     audit_keys = {stored.revision_id: stored.post.evidence_key for stored in every}
-    return (
-        HeldOutSet("audit", drawn, audit_keys, first, list(audit_notes(audit))),
-        HeldOutSet("test", test, {row.revision_id: row.evidence_key for row in rows}, notes=notes),
-    )
+    return HeldOutSet("audit", drawn, audit_keys, first, list(audit_notes(audit))), test
 
 
 def held_out_scores(source: Posts, fair: HeldOutSet, models: Sequence[StoredModel]) -> HeldOutScores:
     """The models' scores for the held-out posts that none of them learned from."""
-    found = [unlearned_scores(source.db, model, list(fair.labels)) for model in models]
+    found = [unlearned_scores(source.db, model, list(fair.labels), fair.uncopied) for model in models]
     notes = list(fair.notes)
     for model, scores in zip(models, found, strict=True):
         scores |= {at: None for at in fair.reviewed_first if at in scores}
@@ -164,29 +165,33 @@ def _may_have_chosen_an_epoch(stored: StoredPost) -> bool:
     return stored.post.split is Split.DEV and stored.original_label is not None
 
 
-def _test_labels(
-    rows: Sequence[LabelsOfTestPost], audited: Collection[int]
-) -> tuple[dict[int, int], list[str]]:
+def _test_set(source: Posts, blind: Mapping[int, int | None], most: int) -> HeldOutSet:
     """Imported labels. Reviewers' count only where they went through every post, whatever a model said."""
-    bare = [row for row in rows if row.original is None]
+    counts = count_test_labels(source.db, source.dataset, blind)
     all_reviewed, bare_reviewed = (
-        sum(row.reviews > 0 for row in part) >= _NEARLY_ALL * len(part) for part in (rows, bare)
+        sum(row.posts for row in part if row.reviewed) >= _NEARLY_ALL * sum(row.posts for row in part)
+        for part in (counts, [row for row in counts if row.original is None])
     )
-    used = [
-        row.current if all_reviewed or (bare_reviewed and row.original is None) else row.original
+
+    def label_of(row: AlikeInTest | LabelsOfTestPost) -> int | None:
+        return row.current if all_reviewed or (bare_reviewed and row.original is None) else row.original
+
+    labelled = sum(row.posts for row in counts if label_of(row) is not None)
+    share = most / max(most, labelled)
+    rows = labels_in_test(source.db, source.dataset, share) if labelled else []
+    labels = {
+        row.revision_id: (blind.get(row.revision_id, label), 1.0)
         for row in rows
-    ]
-    labels = {row.revision_id: label for row, label in zip(rows, used, strict=True) if label is not None}
+        if (label := label_of(row)) is not None
+    }
     notes = []
-    if ignored := sum(
-        row.current != label and row.revision_id not in audited for row, label in zip(rows, used, strict=True)
-    ):
+    if ignored := sum(row.posts for row in counts if row.current != label_of(row) and not row.audited):
         notes.append(
             f"Reviewers' labels on {ignored:,} test posts do not count, since a model may have picked those "
             "posts. They will once the whole test split has been reviewed."
         )
-    if len(labels) > MOST_TEST_POSTS:
-        notes.append(f"From a fixed random sample of {MOST_TEST_POSTS:,} of the {len(labels):,} test posts.")
-        chosen = np.random.default_rng(0).choice(list(labels), MOST_TEST_POSTS, replace=False)
-        labels = {at: labels[at] for at in sorted(chosen.tolist())}
-    return labels, notes
+    if share < 1:
+        notes.append(f"From a fixed random sample of {len(labels):,} of the {labelled:,} test posts.")
+    keys = {row.revision_id: row.evidence_key for row in rows}
+    uncopied = {row.revision_id for row in rows if not row.copied}
+    return HeldOutSet("test", labels, keys, notes=notes, uncopied=uncopied, sampled=share < 1)

@@ -4,9 +4,10 @@ Whoever lines posts up or draws them holds the data set's lock.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import partial
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -30,6 +31,7 @@ from hateviz.database.models import StoredModel
 from hateviz.database.posts.datasets import Dataset, visible
 from hateviz.database.posts.groups import evidence_key_of
 from hateviz.database.posts.reading import Posts, StoredPost
+from hateviz.database.posts.samples import in_sample
 from hateviz.database.tables.audit import audit_posts, audit_strata
 from hateviz.database.tables.models import scores
 from hateviz.database.tables.posts import near_copies, posts, revisions, tombstones
@@ -255,6 +257,8 @@ def unanswered(db: Database, dataset: Dataset) -> list[str]:
 
 
 def count_after(db: Database, dataset: Dataset, position: int) -> int:
+    if not position:
+        return dataset.size
     query = select(func.count()).where(visible(dataset), posts.c.position > position)
     with db.read() as connection:
         return int(connection.execute(query).scalar_one())
@@ -268,9 +272,11 @@ def count_labels(db: Database, dataset: Dataset) -> tuple[int, int]:
     return labelled, hate or 0
 
 
-def labels_by_split(db: Database, dataset: Dataset) -> dict[str, tuple[int, int]]:
+def labels_by_split(db: Database, dataset: Dataset, only: str | None = None) -> dict[str, tuple[int, int]]:
     """How many posts each split has, and how many of them have a label."""
     query = select(posts.c.split, func.count(), func.count(posts.c.label)).where(visible(dataset))
+    if only:
+        query = query.where(posts.c.split == (None if only == "none" else only))
     with db.read() as connection:
         rows = connection.execute(query.group_by(posts.c.split))
         return {split or "none": (size, labelled) for split, size, labelled in rows}
@@ -297,26 +303,52 @@ def labels_by_day(db: Database, dataset: Dataset) -> list[tuple[date, int, int]]
         return [(date.fromisoformat(str(day)), label, count) for day, label, count in rows]
 
 
+class AlikeInTest(NamedTuple):
+    """How many test posts have these labels."""
+
+    original: int | None
+    current: int | None
+    reviewed: bool
+    audited: bool
+    posts: int
+
+
+def count_test_labels(db: Database, dataset: Dataset, audited: Collection[int]) -> list[AlikeInTest]:
+    with db.read() as connection:
+        is_audited = posts.c.revision_id.in_(listed(connection.dialect.name, list(audited)))
+        labels, reviewed = posts.c["original_label", "label"], (posts.c.reviews > 0).label("reviewed")
+        query = select(*labels, reviewed, is_audited.label("audited"), func.count())
+        query = query.where(_in_test(dataset)).group_by(*labels, "reviewed", "audited")
+        return [AlikeInTest(*row) for row in connection.execute(query)]
+
+
 class LabelsOfTestPost(NamedTuple):
+    """It is `copied` if any other revision has the same content."""
+
     revision_id: int
     original: int | None
     current: int | None
-    reviews: int
     evidence_key: str
+    copied: bool
 
 
-def labels_in_test(db: Database, dataset: Dataset) -> list[LabelsOfTestPost]:
-    columns = [*posts.c["revision_id", "original_label", "label", "reviews"], evidence_key_of(revisions)]
-    query = select(*columns).join_from(posts, revisions)
-    query = query.where(visible(dataset), posts.c.split == Split.TEST.value).order_by(posts.c.position)
+def labels_in_test(db: Database, dataset: Dataset, share: float) -> list[LabelsOfTestPost]:
+    copy = revisions.alias("copy_of")
+    copied = select(copy.c.id).where(copy.c.copy_key == revisions.c.copy_key, copy.c.id != revisions.c.id)
+    columns = *posts.c["revision_id", "original_label", "label"], evidence_key_of(revisions)
+    query = select(*columns, copied.exists()).join_from(posts, revisions)
     with db.read() as connection:
-        return [LabelsOfTestPost(*row) for row in connection.execute(query)]
+        query = query.where(_in_test(dataset), *in_sample(connection, dataset, share))
+        return [LabelsOfTestPost(*row) for row in connection.execute(query.order_by(posts.c.position)).all()]
 
 
 def unlearned_scores(
-    db: Database, model: StoredModel, revision_ids: Sequence[int]
+    db: Database, model: StoredModel, revision_ids: Sequence[int], uncopied: Container[int] = ()
 ) -> dict[int, float | None]:
-    """By revision, where there is a score. None if the model trained on the post or on a copy of it."""
+    """By revision, where there is a score. None if the model trained on the post or on a copy of it.
+
+    Name the revisions that are known to be `uncopied`, which spares looking for their copies.
+    """
     copy, its = revisions.alias("copy_of"), scores.alias("its")
     learned = select(copy.c.id).where(
         copy.c.copy_key == revisions.c.copy_key,
@@ -325,14 +357,15 @@ def unlearned_scores(
         .correlate(copy)
         .scalar_subquery(),
     )
-    query = select(scores.c.revision_id, scores.c.score, learned.exists()).join_from(scores, revisions)
-    found: dict[int, float | None] = {}
     with db.read() as connection:
-        for batch in _batches(revision_ids):
-            for revision_id, score, is_learned in connection.execute(
-                query.where(scores.c.model_id == model.id, batch)
-            ):
-                found[revision_id] = None if is_learned else score
+        among = partial(listed, connection.dialect.name)
+        query = select(*scores.c["revision_id", "score", "trained_on"]).filter_by(model_id=model.id)
+        rows = connection.execute(query.where(scores.c.revision_id.in_(among(list(revision_ids))))).all()
+        found = {at: None if trained_on else score for at, score, trained_on in rows}
+        doubtful = revisions.c.id.in_(among([at for at in found if at not in uncopied]))
+        found.update(
+            dict.fromkeys(connection.scalars(select(revisions.c.id).where(doubtful, learned.exists())))
+        )
     return found
 
 
@@ -407,6 +440,10 @@ def count_trainable(db: Database, dataset: Dataset, since: datetime | None = Non
 def _next_rank(connection: Connection, dataset: Dataset) -> int:
     last = connection.scalar(select(func.max(audit_posts.c.rank)).filter_by(dataset_id=dataset.id))
     return 0 if last is None else int(last) + 1
+
+
+def _in_test(dataset: Dataset) -> ColumnElement[bool]:
+    return and_(visible(dataset), posts.c.split == Split.TEST.value)
 
 
 def _drawn(dataset: Dataset) -> ColumnElement[bool]:

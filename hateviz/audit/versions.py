@@ -87,6 +87,8 @@ def learning_curve(
     for parent in [catalogue.parent_of(workspace, model) for model in labels]:
         if parent and len(labels) <= MOST_VERSIONS:
             labels.setdefault(parent, 0)
+    if not labels:
+        return LearningCurve((), "audit", 0, ())
     found = []
     for fair in samples or held_out_set(source):
         models = list(reversed(labels))

@@ -28,6 +28,7 @@ from hateviz.models.store.scores import (
     add_tokens,
     count_notes,
     count_scored,
+    count_unseen_after,
     notes_of,
     revision_scored,
     save_scores,
@@ -159,14 +160,17 @@ def store_predictions(
 
 
 def standing(workspace: OpenWorkspace, model: str, dataset: str) -> Standing:
-    """Pages ask on every run, so a complete count is remembered until the next import."""
+    """Pages ask on every run, so it remembers the last import that was complete, and counts from there."""
     db, found, stored_model = workspace.db, workspace.posts(dataset).dataset, get_model(workspace, model)
     failed, partial = (count_notes(db, stored_model, found, kind) for kind in (Note.ERROR, Note.NO_LETTERING))
     key = f"fully scored {stored_model.id} {found.id}"
-    if get_setting(db, key) == found.head:
+    if (complete := get_setting(db, key)) == found.head:
         scored = found.size - failed
-    elif (scored := count_scored(db, stored_model, found)) + failed == found.size:
-        set_setting(db, key, found.head)
+    else:
+        unseen = count_unseen_after(db, stored_model, found, complete) if complete else None
+        scored = count_scored(db, stored_model, found) if unseen is None else found.size - failed - unseen
+        if scored + failed == found.size:
+            set_setting(db, key, found.head)
     waiting = found.size - scored - failed + partial * settings().lettering
     if waiting and not profile_of(workspace, stored_model).can.scores_new_posts:
         waiting = 0
@@ -258,4 +262,7 @@ def start_scoring(
 
 @job_kind("score")
 def scoring_job(run: JobRun, model: str, dataset: str, retry: bool = False) -> dict[str, Any]:
-    return {"scored": score_dataset(run.workspace, model, dataset, progress=run.progress, retry=retry)}
+    scored = score_dataset(run.workspace, model, dataset, progress=run.progress, retry=retry)
+    # The next page would otherwise wait for this count.
+    standing(run.workspace, model, dataset)
+    return {"scored": scored}

@@ -81,7 +81,7 @@ def training_posts(workspace: OpenWorkspace, sources: Sequence[Posts], *, contin
 
 def labels_needed(workspace: OpenWorkspace, sources: Sequence[Posts], *, continuing: bool) -> str | None:
     """What must be labelled before these data sets can train a model, or None if they can now."""
-    barred = _barred(workspace)
+    barred = case_keys(workspace.db) | {post.copy_key for post in held_out_by_audit(workspace)}
 
     def has(label: int) -> bool:
         batches = (
@@ -89,7 +89,8 @@ def labels_needed(workspace: OpenWorkspace, sources: Sequence[Posts], *, continu
             for each in sources
             for batch in each.batches(LABELLED_TRAINING.but(labels=(label,)), size=50)
         )
-        return any(stored.post.copy_key not in barred for batch in batches for stored in batch)
+        free = ({stored.post.copy_key for stored in batch} - barred for batch in batches)
+        return any(keys - held_out_copies(workspace.db, keys) for keys in free)
 
     lacking, names = (
         [label for label in (1, 0) if not has(label)],

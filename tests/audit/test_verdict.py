@@ -8,6 +8,9 @@ from sklearn.metrics import average_precision_score, roc_auc_score, zero_one_los
 from hateviz.analysis.comparison import compare_models
 from hateviz.analysis.evaluation import model_or_group
 from hateviz.analysis.sampling import shared_sample
+
+
+from hateviz.audit.held_out import held_out_set
 from hateviz.audit.sample import audit_labels
 from hateviz.audit.verdict import judge
 from hateviz.core.posts import Post, Score, Split
@@ -180,3 +183,24 @@ def test_the_audit_panel_is_weighted(team):
         sample_weight=audit_labels(team.source).weights,
     )
     assert audit.comparison.differences["average_precision"].new == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_large_test_split_is_sampled_and_its_notes_count_every_post(any_team):
+    team = any_team
+    ids = team.arrive(400, 0.3, labelled=True, split=Split.TEST)
+    team.label(ids[:30], {i: 1 - label for i, label in team.truth.items()}, queue="errors")
+    _, test = held_out_set(team.source, most_test_posts=100)
+    imported = {stored.revision_id: (stored.original_label, 1.0) for stored in team.source.all()}
+    assert test.labels.items() <= imported.items()
+    assert len(test.labels) == pytest.approx(100, abs=3)
+    assert "on 30 test posts do not count" in test.notes[0]
+    assert test.notes[1] == f"From a fixed random sample of {len(test.labels)} of the 400 test posts."
+
+
+def test_test_posts_cannot_judge_a_model_that_learned_them_or_their_copies(any_team):
+    team = any_team
+    ids = team.arrive(100, 0.3, labelled=True, split=Split.TEST)
+    memoriser(team, ids[:10])
+    put(team.workspace, [Post(i, f"POST  {i}") for i in ids[10:50]], "other")
+    put_scores(team.workspace, dict.fromkeys(ids[10:30], Score(1.0, trained_on=True)), "new", "other")
+    assert judged(team).evidence[1].revision_ids == [stored.revision_id for stored in team.source.all()[30:]]

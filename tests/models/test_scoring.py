@@ -3,11 +3,13 @@ from dataclasses import replace
 
 import pytest
 
-from hateviz.core.posts import Post
+from hateviz.core.posts import Note, Post
+from hateviz.datasets.managing import propose_undo
 from hateviz.ml.encoders.photo.blocks import Lettering
-from hateviz.models.catalogue import add_checkpoint
+from hateviz.models.catalogue import add_checkpoint, list_models
 from hateviz.models.scoring import Standing, errors_of, score_dataset, standing
-from tests.support import png, put
+from hateviz.models.store.scores import save_scores
+from tests.support import png, put, put_scores
 from tests.tiny_models import HATE_WORD, tiny_checkpoint
 
 
@@ -22,6 +24,26 @@ def test_a_lost_photo_costs_only_its_post_until_it_is_back(workspace, checkpoint
     workspace.photos.add(png("teal", (77, 77)))
     assert [score_dataset(workspace, "tiny", "d", retry=retry) for retry in (False, True)] == [0, 1]
     assert standing(workspace, "tiny", "d") == Standing(3, 0, 0, 0)
+
+
+def test_the_count_of_scores_follows_imports_and_their_undoing(any_workspace):
+    workspace = any_workspace
+    list_models(workspace)
+    put(workspace, [Post("a", "one"), Post("b", "never scored")])
+    put(workspace, [Post("b", "edited")])
+    model = put_scores(workspace, {"a": 0.1, "b": 0.2}, "starter")
+    assert standing(workspace, "starter", "d") == Standing(2, 0, 0, 0)
+
+    dataset = put(workspace, [Post("a", "edited too"), Post("c", "scored"), Post("e", "failed")])
+    put_scores(workspace, {"c": 0.3}, "starter")
+    failure = workspace.posts("d").get("e").revision_id, Note.ERROR, "It failed."
+    save_scores(workspace.db, model, dataset, [], [failure])
+    assert standing(workspace, "starter", "d") == Standing(2, 1, 0, 1)
+
+    for _ in range(2):
+        propose_undo(workspace, "d").carry_out()
+    put(workspace, [Post("f", "new")])
+    assert standing(workspace, "starter", "d") == Standing(1, 0, 0, 2)
 
 
 @pytest.mark.slow

@@ -64,6 +64,14 @@ class Matching:
     def select(self, *columns: Any) -> Select[*tuple[Any, ...]]:
         return select(*columns).select_from(self.source).where(*self.conditions)
 
+    def count(self, connection: Connection) -> int:
+        query = self.select(func.count())
+        if connection.dialect.name != "sqlite" and self.source is not posts:
+            # The order has PostgreSQL merge two indexes. Hashing a million scores takes three times as long.
+            in_order = self.select(posts.c.revision_id).order_by(posts.c.revision_id)
+            query = select(func.count()).select_from(in_order.subquery())
+        return int(connection.execute(query).scalar_one())
+
 
 def matching(
     connection: Connection,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, func, select, tuple_
@@ -14,7 +15,7 @@ from hateviz.database.engine import Database
 from hateviz.database.posts.datasets import Dataset
 from hateviz.database.posts.matching import Matching, matching, other_scores, without_idle_models
 from hateviz.database.posts.photo_files import PhotoFiles
-from hateviz.database.posts.search import MatchRange, next_matches
+from hateviz.database.posts.search import MatchRange, next_matches, ranges_ahead
 from hateviz.database.schemes import no_unless_hate
 from hateviz.database.tables.models import models, scores
 from hateviz.database.tables.posts import near_copies, post_tags, posts, revisions, selected_posts, tags
@@ -98,13 +99,12 @@ class Posts:
         `skip` reads past that many posts, so it suits a page's number, and `after` a long walk.
         """
         with self.db.read() as connection:
-            passed = after[1] if after else 0
-            near = (
-                next_matches(connection, self.dataset, which.search, passed) if order == "position" else None
-            )
-            chosen = self._choose(connection, which, order, after, skip + size + 1, near)[skip:]
-            if near and len(chosen) <= size:
-                chosen = self._choose(connection, which, order, after, skip + size + 1)[skip:]
+            passed, wanted = after[1] if after else 0, skip + size + 1
+            ranges = ranges_ahead(connection, self.dataset, which.search, passed, wanted)
+            for near in chain(ranges if order == "position" else (), [None]):
+                chosen = self._choose(connection, which, order, after, wanted, near)[skip:]
+                if len(chosen) > size:
+                    break
             loaded = self.load(connection, [row[0] for row in chosen[:size]])
             own = _own_scores(connection, which.model, loaded) if which.model else {}
         for stored, row in zip(loaded, chosen, strict=False):
@@ -142,7 +142,7 @@ class Posts:
         if most is not None:
             some = found.select(posts.c.id).limit(most).subquery()
             return int(connection.execute(select(func.count()).select_from(some)).scalar_one())
-        return int(connection.execute(found.select(func.count())).scalar_one())
+        return found.count(connection)
 
     def _choose(
         self,

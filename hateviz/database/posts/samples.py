@@ -5,7 +5,7 @@ A `share` below 1 picks the same revisions every time, and a smaller share picks
 It also knows which content is held out for testing, and the dev splits that were drawn.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, NamedTuple
@@ -40,6 +40,8 @@ _WHEEL = 2**32
 # The golden ratio of the wheel: consecutive ids land evenly on it, and no pattern in a file lines up.
 _STEP = 2654435769
 _BATCH = 2000
+# Looking an id up takes about as long as testing this many posts' ids.
+_TESTS_A_LOOKUP = {"sqlite": 4, "postgresql": 20}
 
 
 class ScoreCount(NamedTuple):
@@ -175,10 +177,13 @@ def some_signals(source: Posts, model: StoredModel, most: int) -> list[Mapping[s
         )
 
 
-def held_out_copies(db: Database) -> set[str]:
-    """The copy keys of every data set's test posts."""
+def held_out_copies(db: Database, among: Collection[str] | None = None) -> set[str]:
+    """The copy keys of every data set's test posts, or those `among` a few thousand keys at most."""
+    query = _test_copy_keys()
+    if among is not None:
+        query = query.where(query.selected_columns.copy_key.in_(among))
     with db.read() as connection:
-        return set(connection.scalars(_test_copy_keys()))
+        return set(connection.scalars(query))
 
 
 def has_a_test_copy() -> ColumnElement[bool]:
@@ -202,19 +207,15 @@ def in_sample(connection: Connection, dataset: Dataset, share: float) -> list[Co
     if share >= 1:
         return []
     cut = int(share * _WHEEL)
-    if connection.dialect.name == "sqlite":
-        first = connection.scalar(select(func.min(posts.c.position)).where(posts.c.dataset_id == dataset.id))
-        last = connection.scalar(select(func.max(revisions.c.id)))
-        # Looking a few ids up is quicker than testing every post's.
-        if first and last and share * (last - first) < dataset.size / 4:
-            ids = np.arange(first, last + 1, dtype=np.uint64)
-            return [
-                posts.c.revision_id.in_(
-                    listed(connection.dialect.name, ids[ids * _STEP % _WHEEL < cut].tolist())
-                )
-            ]
-    step, wheel, below = (literal(value, BigInteger) for value in (_STEP, _WHEEL, cut))
-    return [posts.c.revision_id * step % wheel < below]
+    dialect = connection.dialect.name
+    first = connection.scalar(select(func.min(posts.c.position)).where(posts.c.dataset_id == dataset.id))
+    last = connection.scalar(select(func.max(revisions.c.id)))
+    if first and last and share * (last - first) < dataset.size / _TESTS_A_LOOKUP[dialect]:
+        ids = np.arange(first, last + 1, dtype=np.uint64)
+        return [posts.c.revision_id.in_(listed(dialect, ids[ids * _STEP % _WHEEL < cut].tolist()))]
+    step, wheel, most = (literal(value, BigInteger) for value in (_STEP, _WHEEL, cut - 1))
+    # PostgreSQL expects few rows from a range, and looks up their scores. With one bound it reads them all.
+    return [(posts.c.revision_id * step % wheel).between(0, most)]
 
 
 def _test_copy_keys() -> Select[str]:

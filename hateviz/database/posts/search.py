@@ -6,6 +6,7 @@ Both pass over case, and over the accents of Latin letters. In other scripts a m
 import re
 import string
 import unicodedata
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -23,7 +24,7 @@ from sqlalchemy import (
 )
 
 from hateviz.database.columns import listed
-from hateviz.database.posts.datasets import Dataset
+from hateviz.database.posts.datasets import Dataset, visible
 from hateviz.database.tables.posts import posts, revisions
 
 _TERM = re.compile(r'"([^"]*)"|(\S+)')
@@ -38,7 +39,7 @@ _INDEXED_TEXT = (
 )
 _fts = table("revisions_search", column("rowid"), column("revisions_search"))
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
-_MATCHES_A_RANGE = 25_000
+_MATCHES_A_RANGE, _TEXTS_READ = 25_000, 500
 
 # A phrase's words, and whether the last may be the start of a longer one.
 _Phrase = tuple[list[str], bool]
@@ -49,6 +50,24 @@ class MatchRange(NamedTuple):
 
     last: int
     revisions: list[int]
+
+
+def ranges_ahead(
+    connection: Connection, dataset: Dataset, search: str, after: int, wanted: int
+) -> Iterator[MatchRange]:
+    """Ranges that may hold the next `wanted` matches, the one that costs least first."""
+    phrases, _ = _terms(search)
+    # PostgreSQL's index gives its matches in no order, so for a common word it is quicker to read the texts.
+    if phrases and connection.dialect.name != "sqlite" and wanted < _TEXTS_READ < dataset.size:
+        ahead = select(*posts.c["position", "revision_id"]).where(visible(dataset), posts.c.position > after)
+        nearest = ahead.order_by(posts.c.position).limit(_TEXTS_READ).subquery()
+        query = select(nearest, _has_phrases(phrases)).join(
+            revisions, revisions.c.id == nearest.c.revision_id
+        )
+        if rows := connection.execute(query).all():
+            yield MatchRange(max(row.position for row in rows), [at for _, at, matches in rows if matches])
+    if near := next_matches(connection, dataset, search, after):
+        yield near
 
 
 def next_matches(
@@ -127,10 +146,15 @@ def _indexed(dialect: str, phrases: list[_Phrase]) -> Select[Any]:
     if dialect == "sqlite":
         match = " ".join(f'"{" ".join(words)}"{"*" if prefix else ""}' for words, prefix in phrases)
         return select(_fts.c.rowid).where(_fts.c.revisions_search.match(match))
+    return select(revisions.c.id).where(_has_phrases(phrases)).correlate(None)
+
+
+def _has_phrases(phrases: list[_Phrase]) -> ColumnElement[Any]:
+    """On PostgreSQL."""
     match = " & ".join(" <-> ".join(words) + (":*" if prefix else "") for words, prefix in phrases)
     # A subquery hides the words, or the planner would parse every text to find a common one.
     hidden = select(func.to_tsquery(literal_column("'simple'"), match)).scalar_subquery()
-    return select(revisions.c.id).where(literal_column(_INDEXED_TEXT).op("@@")(hidden)).correlate(None)
+    return literal_column(_INDEXED_TEXT).bool_op("@@")(hidden)
 
 
 def _can_use_index(term: str) -> bool:

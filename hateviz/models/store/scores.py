@@ -11,7 +11,7 @@ from hateviz.database.models import StoredModel
 from hateviz.database.posts.datasets import Dataset, visible
 from hateviz.database.posts.matching import matching
 from hateviz.database.tables.models import score_notes, scores, token_counts
-from hateviz.database.tables.posts import posts, revisions
+from hateviz.database.tables.posts import imports, posts, revisions
 
 
 def replace_notes(
@@ -126,7 +126,21 @@ def count_scored(db: Database, model: StoredModel, dataset: Dataset, which: Post
         if connection.scalar(select(func.min(scores.c.judged)).where(*its)) is None:
             return 0
         found = matching(connection, dataset, (which or PostFilter()).but(model=model.name), scored=True)
-        return int(connection.execute(found.select(func.count())).scalar_one())
+        return found.count(connection)
+
+
+def count_unseen_after(db: Database, model: StoredModel, dataset: Dataset, import_id: int) -> int | None:
+    """The posts of later imports that have neither a score nor an error. None if that import was undone."""
+    scored = exists().where(scores.c.model_id == model.id, scores.c.revision_id == posts.c.revision_id)
+    failed = select(score_notes.c.revision_id).filter_by(
+        model_id=model.id, kind=Note.ERROR, revision_id=posts.c.revision_id
+    )
+    later = select(func.count()).where(visible(dataset), posts.c.added_in > import_id)
+    with db.read() as connection:
+        state = connection.scalar(select(imports.c.state).filter_by(id=import_id, dataset_id=dataset.id))
+        if state != "published" or import_id > dataset.head:
+            return None
+        return int(connection.execute(later.where(~scored, ~failed.exists())).scalar_one())
 
 
 def count_flagged(db: Database, model: StoredModel, dataset: Dataset) -> int:

@@ -128,7 +128,7 @@ def count_left(db: Database, queue: Queue, requester: Requester) -> int:
         touched = connection.execute(some.where(*members.conditions[1:])).scalar_one()
         unfinished = connection.execute(some.where(wanted(queue, requester))).scalar_one()
         whole = len(members.conditions) == 1 and queue.order == "position"
-        total = queue.dataset.size if whole else connection.execute(members.select(func.count())).scalar_one()
+        total = queue.dataset.size if whole else members.count(connection)
         return max(0, int(total - touched + unfinished))
 
 

@@ -110,6 +110,11 @@ def thresholds(source: Posts, model: StoredModel, measured: ModelFigures) -> Non
 def inside(source: Posts, model: StoredModel, split: SplitName | None, threshold: float | None) -> None:
     """The model's gates and attention, and its scores by the rarity of words."""
     sample = scored_sample(source, model, split, PAGE_POSTS, threshold=threshold)
+    if not sample.stored:
+        messages.info(NO_LABELS)
+        return
+    if sample.coverage.basis == "counts":
+        offer_audit()
     messages.note(f"Inside {model.name}. {_CLICK}")
     for figure in signals.inside(look_inside(sample, profile_of(workspace(), model))):
         figures.draw(source, figure)

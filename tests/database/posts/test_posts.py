@@ -153,8 +153,11 @@ def test_paging_visits_each_post_once_in_every_order(posts):
         assert [posts.page(which, order=order, size=1, skip=n).posts[0].post.id for n in range(3)] == seen
 
 
-@pytest.mark.parametrize("match_range", [2, 7, 1000])
-def test_a_common_word_is_found_in_order_among_edited_posts(any_workspace, monkeypatch, match_range):
+@pytest.mark.parametrize(("match_range", "texts_read"), [(2, 1000), (7, 4), (1000, 8), (1000, 1000)])
+def test_a_common_word_is_found_in_order_among_edited_posts(
+    any_workspace, monkeypatch, match_range, texts_read
+):
+    monkeypatch.setattr(search, "_TEXTS_READ", texts_read)
     monkeypatch.setattr(search, "_MATCHES_A_RANGE", match_range)
     put(any_workspace, [Post(f"{n}", "common") for n in range(9)], "earlier")
     texts = {f"{n}": "rare" if n % 4 == 1 else "common" for n in range(30)} | {"common": "found by its id"}
