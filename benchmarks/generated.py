@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from itertools import accumulate, islice
 
 from hateviz.core.posts import Photo, Post, Split
@@ -42,13 +43,23 @@ def posts(count: int, photos: Sequence[Photo] = (), words: Sequence[str] = WORDS
 
 def raid_text(number: int) -> str | None:
     """Every twentieth post belongs to one of 200 raids, whose posts differ by a suffix."""
-    words = random.Random(number % 4000).choices(WORDS, k=15)
-    return None if number % 20 else f"{' '.join(words)} {number}"
+    if number % 20:
+        return None
+    return f"{' '.join(random.Random(number % 4000).choices(WORDS, k=15))} {number}"
 
 
 def with_raids(given: Iterator[Post]) -> Iterator[Post]:
     for number, post in enumerate(given):
         yield replace(post, text=text, photo=None) if (text := raid_text(number)) else post
+
+
+def as_a_forum(given: Iterator[Post], count: int) -> Iterator[Post]:
+    """With raids, an author for every twenty posts, and times that fill the year up to now."""
+    chance, end = random.Random(1), datetime.now(UTC)
+    for number, post in enumerate(with_raids(given)):
+        author = f"u{chance.randrange(count // 20)}"
+        time = end - timedelta(days=365) * (1 - number / count)
+        yield replace(post, time=time, meta={**post.meta, "author": author})
 
 
 def fill(workspace: OpenWorkspace, count: int, *, raids: bool = False) -> None:

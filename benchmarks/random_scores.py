@@ -7,7 +7,7 @@ from benchmarks.generated import DATASET
 from hateviz.core.posts import Score
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.ml.predictors.contract import Prediction
-from hateviz.models.scoring import score_dataset
+from hateviz.models.scoring import score_dataset, standing
 
 
 def engine(_folder, batches):
@@ -28,4 +28,7 @@ def engine(_folder, batches):
 
 
 if __name__ == "__main__":
-    score_dataset(OpenWorkspace(), sys.argv[1], DATASET, engine=engine)
+    # As `hateviz score` does.
+    with OpenWorkspace() as workspace:
+        score_dataset(workspace, sys.argv[1], DATASET, engine=engine)
+        standing(workspace, sys.argv[1], DATASET)
