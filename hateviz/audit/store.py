@@ -316,7 +316,7 @@ class AlikeInTest(NamedTuple):
 def count_test_labels(db: Database, dataset: Dataset, audited: Collection[int]) -> list[AlikeInTest]:
     with db.read() as connection:
         is_audited = posts.c.revision_id.in_(listed(connection.dialect.name, list(audited)))
-        labels, reviewed = posts.c["original_label", "label"], (posts.c.reviews > 0).label("reviewed")
+        labels, reviewed = (posts.c.original_label, posts.c.label), (posts.c.reviews > 0).label("reviewed")
         query = select(*labels, reviewed, is_audited.label("audited"), func.count())
         query = query.where(_in_test(dataset)).group_by(*labels, "reviewed", "audited")
         return [AlikeInTest(*row) for row in connection.execute(query)]
@@ -335,7 +335,7 @@ class LabelsOfTestPost(NamedTuple):
 def labels_in_test(db: Database, dataset: Dataset, share: float) -> list[LabelsOfTestPost]:
     copy = revisions.alias("copy_of")
     copied = select(copy.c.id).where(copy.c.copy_key == revisions.c.copy_key, copy.c.id != revisions.c.id)
-    columns = *posts.c["revision_id", "original_label", "label"], evidence_key_of(revisions)
+    columns = posts.c.revision_id, posts.c.original_label, posts.c.label, evidence_key_of(revisions)
     query = select(*columns, copied.exists()).join_from(posts, revisions)
     with db.read() as connection:
         query = query.where(_in_test(dataset), *in_sample(connection, dataset, share))

@@ -8,8 +8,6 @@ from sklearn.metrics import average_precision_score, roc_auc_score, zero_one_los
 from hateviz.analysis.comparison import compare_models
 from hateviz.analysis.evaluation import model_or_group
 from hateviz.analysis.sampling import shared_sample
-
-
 from hateviz.audit.held_out import held_out_set
 from hateviz.audit.sample import audit_labels
 from hateviz.audit.verdict import judge
