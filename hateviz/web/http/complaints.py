@@ -10,6 +10,7 @@ from hateviz.review.complaints import NOBODY_LEFT, lodge
 from hateviz.web.context import workspace
 from hateviz.web.http.identity import LEADS_ONLY
 from hateviz.web.http.routing import new_router
+from hateviz.web.http.services import SentText
 
 router = new_router(public=True)
 _POST = "/api/v1/datasets/{dataset:path}/posts/{post:path}"
@@ -18,7 +19,7 @@ _POST = "/api/v1/datasets/{dataset:path}/posts/{post:path}"
 class NewComplaint(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    reason: str | None = Field(default=None, max_length=5000, description="In the user's words.")
+    reason: SentText | None = Field(default=None, max_length=5000, description="In the user's words.")
     reference: Annotated[str, Field(max_length=200)] | StrictInt | None = Field(
         default=None, description="Your own id for it. Sending the same one again adds nothing."
     )

@@ -89,3 +89,10 @@ def test_an_unknown_path_under_api_answers_404_in_json(app, method):
         answer = app[1].request(method, path, headers={"accept": "text/html"})
         assert (answer.status_code, answer.json()) == (404, {"error": "Not Found"}), path
     assert app[1].request(method, "/api/v1/score").status_code == (400 if method == "POST" else 405)
+
+
+def test_an_appeal_whose_reason_was_cut_inside_an_emoji_is_taken(app):
+    _, client, _ = app
+    url = "/api/v1/datasets/d/posts/imported/appeals"
+    assert client.post(url, content=rb'{"reason": "a quote \ud83d"}').json()["status"] == "open"
+    assert client.post(url, json={"reason": "x" * 5001}).status_code == 400
