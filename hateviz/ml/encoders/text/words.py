@@ -36,7 +36,7 @@ class Word:
     end: int
 
 
-class Split(NamedTuple):
+class SplitText(NamedTuple):
     """A text's words, and what stands before each. Scoring reads these, as they cost less than `Word`s."""
 
     words: tuple[str, ...]
@@ -53,15 +53,15 @@ def split_words(text: str, most: int | None = MAX_WORDS) -> list[Word]:
     return [Word(word, end - len(word), end) for word, end in zip(found.words, found.ends(), strict=True)]
 
 
-def split(text: str, most: int | None = MAX_WORDS) -> Split:
+def split(text: str, most: int | None = MAX_WORDS) -> SplitText:
     """The same words as `split_words`."""
     words, gaps = _short_text(text) if len(text) <= _SHORT else _split(text, most)
-    return Split(words[:most], gaps[:most])
+    return SplitText(words[:most], gaps[:most])
 
 
-def _split(text: str, most: int | None = None) -> Split:
+def _split(text: str, most: int | None = None) -> SplitText:
     parts = _WORD.split(text, most or 0)
-    return Split(tuple(parts[1::3]), tuple(parts[:-1:3]))
+    return SplitText(tuple(parts[1::3]), tuple(parts[:-1:3]))
 
 
 # Scoring a post splits it several times, and retraining scores it several times.
