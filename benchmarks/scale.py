@@ -129,6 +129,8 @@ def answers(folder: Path, size: int) -> dict[str, tuple[str, str]]:
         tab(server.port) as run,
         server.client() as client,
     ):
+        # A server that has just started is still importing its libraries.
+        time.sleep(5)
         for title, (page, params) in PAGES.items():
             query = urlencode({"dataset": DATASET, "model": STARTER, "reviewer": "R", **params})
             found |= {title + part: cells for part, cells in visits(partial(run, page, query))}

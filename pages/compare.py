@@ -58,8 +58,8 @@ if (evidence := comparison.evidence(result)).table:
 else:
     messages.notes(evidence.notes)
 
-if isinstance(old, StoredModel) and (sides := result.sides):
-    cases.case_changes(old, model)
+checks = st.container()
+if sides := result.sides:
     st.subheader("Unlabelled posts that change sides", anchor=False)
     messages.note(sides.summary)
     if any(move.posts for move in sides.moves):
@@ -87,3 +87,7 @@ elif result.panels:
 if len((curve := learning_curve(workspace(), source, result.held_out)).points) > 1:
     figures.draw_all(None, charts.learning_figures(curve), "learning")
 figures.opened_posts(source, model)
+# Last, since a model that has not met the cases yet must be loaded.
+if isinstance(old, StoredModel) and sides:
+    with checks:
+        cases.case_changes(old, model)
