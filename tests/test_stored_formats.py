@@ -16,6 +16,7 @@ from hateviz.accounts.access import sign_in
 from hateviz.audit.sample import waiting_audit
 from hateviz.core.errors import BadCheckpointError, WorkspaceError
 from hateviz.core.filters import PostFilter
+from hateviz.core.posts import Post
 from hateviz.core.roles import Person, Role
 from hateviz.core.settings import bundled
 from hateviz.database.decisions import history
@@ -24,16 +25,20 @@ from hateviz.database.posts.groups import all_groups
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.importing.importer import import_posts
 from hateviz.live.feed import read_feed
+from hateviz.models.attributes import assignments
 from hateviz.models.catalogue import get_model
 from hateviz.models.scoring import scoring_job
 from hateviz.promotion.cases import list_cases
 from hateviz.promotion.store import scores_of_cases
 from hateviz.review.deciding import IncomingDecision, submit
+from hateviz.review.queues import count_waiting
 from hateviz.review.schemes import scheme_of
+from hateviz.review.store.checks import check_labels
 from hateviz.review.store.team import guideline_versions
+from hateviz.review.watching import list_terms
 from hateviz.upkeep.backups import restore
 from hateviz.upkeep.maintenance import check
-from tests.support import decide, decision
+from tests.support import decide, decision, put
 
 STORED = Path(__file__).parent / "stored"
 # What the sample's model gave when the sample was made.
@@ -260,6 +265,30 @@ def test_a_checkpoint_whose_photo_steers_the_words_gives_its_old_scores(sample):
         ["the zorbs are vermin", "kind garden music 🙂", "kind garden music 🙂"], [photo, None, photo]
     )
     assert found == pytest.approx([1.0, 0.12161, 0.03749], abs=2e-3)
+
+
+@only(4)
+@pytest.mark.parametrize("folder", ["workspace", "restored"])
+def test_groups_terms_appeals_checks_attributes_and_a_python_model_open(sample, folder):
+    restore(sample / "backup.zip", sample / "restored")
+    with OpenWorkspace(sample / folder) as workspace:
+        put(workspace, [Post("r3", "they should all go back where they came from #3")], "week")
+        source = workspace.posts("week")
+        assert [sorted(ids) for ids in all_groups(source)] == [["r0", "r1", "r2", "r3"]]
+        assert [(each.term, each.posts) for each in list_terms(source)] == [("glorp", 1)]
+        assert count_waiting(workspace, source.dataset, "reports") == 1
+        assert check_labels(source) == {"ruled": 0}
+        assert assignments(workspace)["THREAT"].model.name == "kept"
+    with hateviz.Workspace(sample / folder) as workspace:
+        workspace.add_python(f"py:{sample / 'own.py'}:predict", "own")
+        assert workspace.score("own", "week").score.tolist() == pytest.approx([0.9, 0.9, 0.9, 0.1, 0.1, 0.9])
+
+
+@only(4)
+def test_a_published_set_imports(sample):
+    with hateviz.Workspace(sample / "empty") as workspace:
+        workspace.import_posts(sample / "export" / "published", "week")
+        assert workspace.posts("week").set_index("id").label.dropna().to_dict() == {"r0": 1, "ruled": 0}
 
 
 def test_newer_formats_are_refused_untouched(sample):
