@@ -3,11 +3,8 @@
 All that a GPU would compute is left out: the encoders, their pooling and the net. All else is real.
 """
 
-import json
 import math
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -21,9 +18,8 @@ import numpy as np
 import torch
 from transformers import AutoConfig
 
-from benchmarks import report
+from benchmarks import checkouts, report
 from benchmarks.corpora import corpus
-from benchmarks.runs import arguments
 from hateviz.core.posts import Post
 from hateviz.core.settings import bundled
 from hateviz.ml.checkpoints.model import Model
@@ -108,33 +104,15 @@ def measure(data: Path) -> dict[str, list[float]]:
         }
 
 
-def measure_checkout(checkout: Path, data: Path) -> dict[str, list[float]]:
-    """This script, on that checkout's hateviz."""
-    command = [sys.executable, __file__, "--data", str(data.resolve()), "--json"]
-    variables = os.environ | {"PYTHONPATH": str(checkout.resolve()), "PYTHONDONTWRITEBYTECODE": "1"}
-    return json.loads(subprocess.run(command, env=variables, stdout=subprocess.PIPE, check=True).stdout)
-
-
 def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument(
-        "--against", type=Path, help="another checkout of hateviz, to measure beside this one"
-    )
-    parser.add_argument("--json", action="store_true", help="print the rates, and publish nothing")
-    options = parser.parse_args()
-    if options.json:
-        print(json.dumps(measure(options.data)))
-        return
-    found = measure_checkout(report.ROOT, options.data)
+    found, other = checkouts.side_by_side(__file__, __doc__, measure)
     header = ["New posts", "A second", "A CPU-second"]
     rows = [[title, *(f"{rate:,.1f}" for rate in own)] for title, own in found.items()]
-    if options.against:
-        commit = subprocess.check_output(
-            ["git", "-C", options.against, "rev-parse", "--short", "HEAD"], text=True
-        )
-        header += [f"A second at commit {commit.strip()}", "Gain", "Gain in CPU time"]
-        for row, theirs in zip(rows, measure_checkout(options.against, options.data).values(), strict=True):
-            row += [f"{theirs[0]:,.1f}", *(f"{gain:.1f}×" for gain in np.divide(found[row[0]], theirs))]
+    for commit, theirs in other.items():
+        header += [f"A second at commit {commit}", "Gain", "Gain in CPU time"]
+        for row in rows:
+            gains = np.divide(found[row[0]], theirs[row[0]])
+            row += [f"{theirs[row[0]][0]:,.1f}", *(f"{gain:.1f}×" for gain in gains)]
     print(report.table(header, rows))
     report.record("host_ceiling", header, rows)
 
