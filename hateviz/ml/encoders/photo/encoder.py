@@ -11,12 +11,14 @@ from torch import nn
 
 from hateviz.core.photos import open_photo
 from hateviz.ml.encoders import pretrained
-from hateviz.ml.encoders.devices import ShrinkingBatches, send
+from hateviz.ml.encoders.devices import ShrinkingBatches, send, tokens_a_batch
 from hateviz.ml.encoders.local import read_json
 from hateviz.ml.encoders.photo.resnet import OnnxResNet, fold_batch_norms
 from hateviz.ml.encoders.record import Encoder, Family
 
 Pixels = NDArray[np.uint8]
+# A square of this side takes about as much memory as a token of text.
+_PATCH = 16
 
 
 class PhotoEncoder:
@@ -25,7 +27,8 @@ class PhotoEncoder:
     def __init__(self, record: Encoder, folder: Path, device: str, dtype: torch.dtype) -> None:
         self._family, self._device, self._dtype = record.family, device, dtype
         self._side = record.pixels or 224
-        self.batch_size = 4 if device == "cpu" else 128
+        patches = (self._side // _PATCH) ** 2
+        self.batch_size = max(1, tokens_a_batch(device, record.width, on_cpu=4 * patches) // patches)
         settings = read_json(folder / "preprocessor_config.json")
         self._resample = Image.Resampling(settings.get("resample", Image.Resampling.BILINEAR))
         self._mean, self._deviation = (
