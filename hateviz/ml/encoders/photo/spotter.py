@@ -54,7 +54,10 @@ def _spots(image: Image.Image, logits: npt.NDArray[np.float32]) -> Iterator[Imag
 
 def scaled(photos: npt.NDArray[np.uint8]) -> npt.NDArray[np.float32]:
     """From [photos, height, width, 3] bytes to [photos, 3, height, width] values around zero."""
-    return photos.transpose(0, 3, 1, 2).astype(np.float32) / 64 - 2
+    values = photos.transpose(0, 3, 1, 2).astype(np.float32)
+    values /= 64
+    values -= 2
+    return values
 
 
 @cache
