@@ -19,7 +19,7 @@ from hateviz.analysis.linear_probes import Predictions, distinct_in_rarer_class,
 from hateviz.analysis.sampling import sample_note, unscored_sample
 from hateviz.analysis.shortcuts import Shift, find_shifts
 from hateviz.analysis.store import replace_suspects
-from hateviz.audit.store import unlearned_scores
+from hateviz.audit.store.labels import unlearned_scores
 from hateviz.core.errors import BadInputError, DownloadError
 from hateviz.core.filters import SplitName, labelled_in
 from hateviz.core.lazy import scipy, sklearn

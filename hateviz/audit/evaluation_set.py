@@ -12,7 +12,7 @@ import numpy as np
 
 from hateviz.audit.prevalence import audit_notes
 from hateviz.audit.sample import audit_labels
-from hateviz.audit.store import dev_drawn_from, labels_by_split
+from hateviz.audit.store.labels import dev_drawn_from, labels_by_split
 from hateviz.core.filters import PostFilter, SplitName
 from hateviz.core.posts import Post, Score
 from hateviz.core.tally import Floats, Gaps

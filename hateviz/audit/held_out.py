@@ -9,7 +9,7 @@ import numpy as np
 from hateviz.audit.evidence import Figure, WeightedLabels
 from hateviz.audit.prevalence import audit_notes
 from hateviz.audit.sample import AuditLabels, audit_labels
-from hateviz.audit.store import (
+from hateviz.audit.store.labels import (
     AlikeInTest,
     LabelsOfTestPost,
     count_test_labels,

@@ -7,7 +7,7 @@ from hateviz.audit import versions
 from hateviz.audit.held_out import held_out_set
 from hateviz.audit.prevalence import Prevalence, prevalence
 from hateviz.audit.sample import MOST_UNASKED, USUAL_SIZE, AuditLabels, audit_labels
-from hateviz.audit.store import count_labels, count_trainable
+from hateviz.audit.store.labels import count_labels, count_trainable
 from hateviz.audit.verdict import Judgement, judge
 from hateviz.core.filters import PostFilter
 from hateviz.database.models import StoredModel

@@ -9,7 +9,7 @@ import numpy as np
 
 from hateviz.audit.design import effective_size
 from hateviz.audit.sample import AuditLabels, audit_labels
-from hateviz.audit.store import count_labels, labels_by_day
+from hateviz.audit.store.labels import count_labels, labels_by_day
 from hateviz.core.intervals import Estimate, proportion
 from hateviz.core.lazy import pd
 from hateviz.core.tally import Flags, Floats, Ints

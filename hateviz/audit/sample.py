@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from filelock import FileLock
 
-from hateviz.audit import design, store
-from hateviz.audit.store import Drawn, count_after, drawn_posts, unanswered
+from hateviz.audit import design
+from hateviz.audit.store import sample as store
+from hateviz.audit.store.sample import Drawn, count_after, drawn_posts, unanswered
 from hateviz.core.filters import PostFilter
 from hateviz.core.label_rules import decide, in_force
 from hateviz.core.posts import Post

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from hateviz.audit import design, store
+from hateviz.audit import design
 from hateviz.audit.sample import audit_lock
+from hateviz.audit.store import sample as store
 from hateviz.core.errors import BadInputError
 from hateviz.database.posts.reading import Posts
 from hateviz.database.workspace import OpenWorkspace

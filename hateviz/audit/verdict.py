@@ -17,7 +17,7 @@ from hateviz.audit.evidence import (
 )
 from hateviz.audit.held_out import HeldOutScores, HeldOutSet, held_out_scores, held_out_set
 from hateviz.audit.sample import USUAL_SIZE
-from hateviz.audit.store import count_learned
+from hateviz.audit.store.labels import count_learned
 from hateviz.core.filters import PostFilter
 from hateviz.core.intervals import Estimate
 from hateviz.core.tally import Floats

@@ -1,14 +1,8 @@
-"""Export a data set. Nothing appears under the export's name until all of it is written.
-
-A finished export is put under its name, and replaces nothing but an earlier export.
-"""
+"""Export a data set. Nothing appears under the export's name until all of it is written."""
 
 import hashlib
 import json
 import os
-import re
-import shutil
-import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
@@ -25,7 +19,6 @@ from hateviz.core.disk import disk_errors, working_folder
 from hateviz.core.errors import BadInputError
 from hateviz.core.filters import EVERYTHING, PostFilter
 from hateviz.core.label_rules import decide, standing_votes
-from hateviz.core.photos import digest_of
 from hateviz.core.posts import Decision, Post
 from hateviz.core.progress import Progress, silent
 from hateviz.core.scheme import detail_labels
@@ -37,6 +30,7 @@ from hateviz.database.posts.reading import Posts
 from hateviz.database.workspace import OpenWorkspace
 from hateviz.datasets.staging import new_export
 from hateviz.exporting.card import CARD, DataCard, Publication
+from hateviz.exporting.placing import PHOTO_NAME, check_card, check_target, move_files, pack, replace_folder
 from hateviz.exporting.store import tagging_mark
 from hateviz.formats.tables import listed, quoted
 from hateviz.formats.writers.manifest import EXPORT_VERSION, MANIFEST, PURGED
@@ -51,7 +45,6 @@ from hateviz.review.store.schemes import scheme_versions
 _SUFFIXES = (".jsonl", ".csv", ".xlsx", ".parquet", ".zip")
 # Their readers get a model's scores only where the user asks for that.
 WITHOUT_SCORES = ("label-studio", FOR_PUBLISHING)
-PHOTO_NAME = re.compile(r"[0-9a-f]{64}\.\w+")
 
 
 @dataclass(frozen=True)
@@ -113,7 +106,7 @@ def export_posts(
     with disk_errors("Nothing was exported."):
         check_target(target, is_file=beside or zipped)
         if not zipped and (card or not beside):
-            _check_card(target.parent if beside else target, card_name, manifest)
+            check_card(target.parent if beside else target, card_name, manifest)
         with working_folder(target.parent) as scratch:
             out = ExportFolder(
                 scratch / "export",
@@ -232,47 +225,6 @@ def export_job(
     return asdict(result) | {"download": token, "name": target.name, "state": state}
 
 
-def check_target(target: Path, *, is_file: bool) -> None:
-    """An earlier export may be replaced. A folder that holds anything else may not."""
-    if is_file:
-        if target.exists() and not target.is_file():
-            raise BadInputError(f"{target} is not a file. Give --out the name of the file to write.")
-        target = target.with_name(f"{target.name}.photos")
-    if not target.exists():
-        return
-    listed_files = _listed_files(target / MANIFEST)
-    ours = {MANIFEST, *listed_files} if listed_files else set()
-    inside = (path for path in target.rglob("*") if not path.is_dir() and not PHOTO_NAME.fullmatch(path.name))
-    if not target.is_dir() or any(path.relative_to(target).as_posix() not in ours for path in inside):
-        raise BadInputError(f"{target} exists and is not an earlier export. Choose another name.")
-
-
-def pack(folder: Path, archive: Path, progress: Progress) -> Path:
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    with zipfile.ZipFile(archive, "w", compresslevel=1) as packed:
-        for done, path in enumerate(files):
-            progress("Packing", done, len(files))
-            method = zipfile.ZIP_STORED if PHOTO_NAME.fullmatch(path.name) else zipfile.ZIP_DEFLATED
-            packed.write(path, path.relative_to(folder), method)
-            path.unlink()
-    return archive
-
-
-def move_files(out: ExportFolder, target: Path) -> None:
-    """The main file moves last, so that whoever sees it finds its photos and manifest."""
-    for path in sorted(out.folder.iterdir(), key=lambda path: path.name == out.name):
-        if path.is_dir():
-            replace_folder(path, target.with_name(path.name), out.folder.parent)
-        else:
-            path.replace(target.with_name(path.name))
-
-
-def replace_folder(new: Path, target: Path, scratch: Path) -> None:
-    if target.exists():
-        shutil.move(target, scratch / "replaced")
-    new.rename(target)
-
-
 def _place(since: str | datetime) -> str | datetime:
     if isinstance(since, str) and feed.is_cursor(since):
         return since
@@ -319,22 +271,6 @@ def _card_for(
             f"There is no column {listed(unknown)}. The posts have: {listed(known) or 'none'}."
         )
     return DataCard(posts, given)
-
-
-def _check_card(folder: Path, card: str, manifest: str) -> None:
-    """People write in their card, and an export must not take that from them."""
-    if (folder / card).is_file() and digest_of(folder / card) != _listed_files(folder / manifest).get(card):
-        raise BadInputError(
-            f"{folder / card} was edited since it was exported. Move it away, or choose another name."
-        )
-
-
-def _listed_files(manifest: Path) -> dict[str, str]:
-    """The SHA-256 of each file of an earlier export. Empty if there is none."""
-    try:
-        return {name: file["sha256"] for name, file in json.loads(manifest.read_bytes())["files"].items()}
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        return {}
 
 
 def _write(kind: Format, records: Iterator[ExportRecord], gone: list[str] | None, out: ExportFolder) -> None:

@@ -20,7 +20,7 @@ from sqlalchemy import (
     true,
 )
 
-from hateviz.audit.store import counts_for_audit
+from hateviz.audit.store.sample import counts_for_audit
 from hateviz.core.complaints import UNANSWERED
 from hateviz.core.posts import Action
 from hateviz.database.columns import Moment, now
