@@ -30,6 +30,7 @@ from hateviz.models.catalogue import active_model
 from hateviz.reports.figures import ResultTable
 from hateviz.review import schemes, team
 from hateviz.review.agreement import FEWEST_POSTS, agreement_on_answers, team_agreement
+from hateviz.review.cards import why_listed
 from hateviz.review.charts import agreement_table, reviewers_table, scheme_table
 from hateviz.review.checks import mark_checks
 from hateviz.review.labelling import label_from_table
@@ -37,6 +38,7 @@ from hateviz.review.quality import reviewer_quality
 from hateviz.review.queues import backlog, next_in_queue, open_queue
 from hateviz.review.schemes import answers_from_column
 from hateviz.review.store.checks import check_labels
+from hateviz.review.store.queues import REPORTS, WATCHED
 from hateviz.review.store.schemes import scheme_versions
 
 Reviewer = Annotated[str, typer.Option(help="The reviewer's name.", show_default=False)]
@@ -64,6 +66,8 @@ def queue(
 ) -> None:
     """List the next posts of a review queue, after scoring where it needs scores. It holds none of them.
 
+    For watched and reports, a tab and the reason follow each id.
+
     Example: hateviz queue --dataset demo --kind highest --top 10
     """
     with OpenWorkspace(home) as workspace, progress_bar() as progress:
@@ -71,10 +75,13 @@ def queue(
         if kind == "highest":
             name = model or active_model(workspace).name
             warn([backlog(workspace, open_queue(workspace, workspace.posts(dataset).dataset, kind, name))])
+        why = why_listed(workspace.posts(dataset), ids) if kind in (WATCHED, REPORTS) else {}
     if as_json:
-        print_json([{"id": post_id} for post_id in ids])
+        print_json([{"id": post_id, "why": why[post_id]} if why else {"id": post_id} for post_id in ids])
     else:
-        say("\n".join(ids) or "The queue is empty.")
+        # A user's reason may hold tabs and line breaks.
+        lines = [f"{post_id}\t{' '.join(' '.join(said).split())}" for post_id, said in why.items()]
+        say("\n".join(lines or ids) or "The queue is empty.")
 
 
 def label(

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from hateviz.audit.store.sample import unanswered
 from hateviz.core.complaints import Complaint
 from hateviz.core.context import context_of
 from hateviz.core.label_rules import answers_of, in_force, standing_votes
@@ -21,6 +22,7 @@ from hateviz.review.watching import where
 
 EARLIER, LATER = 3, 2
 _MOST_REASONS = 5
+_BATCH = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +118,17 @@ def why_queued(source: Posts, revision_ids: Collection[int]) -> dict[int, list[s
     matches = matches_on(source.db, revision_ids)
     complaints = unanswered_on(source.db, source.dataset, revision_ids)
     return {at: _why(matches.get(at, {}), complaints.get(at, [])) for at in revision_ids}
+
+
+def why_listed(source: Posts, post_ids: Sequence[str]) -> dict[str, list[str]]:
+    """The same lines by post id. A post that waits for a blind label has none, as at the desk."""
+    blind = set(unanswered(source.db, source.dataset))
+    found: dict[str, list[str]] = {post_id: [] for post_id in post_ids}
+    for start in range(0, len(post_ids), _BATCH):
+        shown = source.by_id([each for each in post_ids[start : start + _BATCH] if each not in blind])
+        reasons = why_queued(source, [stored.revision_id for stored in shown.values()])
+        found |= {post_id: reasons[stored.revision_id] for post_id, stored in shown.items()}
+    return found
 
 
 def _why(matches: dict[str, set[bool]], complaints: list[Complaint]) -> list[str]:

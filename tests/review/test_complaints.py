@@ -174,6 +174,15 @@ def test_labelling_together_answers_no_complaint(stored):
     assert (labelled(stored), told(stored)) == (["d"], [])
 
 
+def test_the_command_gives_each_posts_reasons_on_its_line(workspace, hateviz):
+    put(workspace, [Post("a", "first"), Post("b", "second")])
+    appeal(workspace, "b")
+    lodge(workspace.posts("d"), "a", "report", "One\n\tline")
+    listed = ("queue", "--kind", "reports", "--dataset", "d")
+    assert hateviz(*listed).out == "b\tA user's appeal: “It was a quote”\na\tA user's report: “One line”\n"
+    assert hateviz(*listed, "--json").json[1] == {"id": "a", "why": ["A user's report: “One\n\tline”"]}
+
+
 def test_a_purge_erases_the_reason(workspace):
     put(workspace, [Post("a", "text")])
     assert [appeal(workspace, reference=None).is_new for _ in "12"] == [True, False]

@@ -140,11 +140,12 @@ def test_only_a_post_that_passed_before_the_term_was_known_comes_up_again(any_wo
     assert sorted(Tab(any_workspace, "watched", "Bo").take()) == ["hate", "later", "passed"]
 
 
-def test_the_audit_sample_does_not_show_the_term(workspace):
+def test_the_audit_sample_does_not_show_the_term(workspace, hateviz):
     put(workspace, [Post("a", "1488")])
     put_scores(workspace, {})
     draw_audit(workspace, workspace.posts("d"), 1)
     watching.watch(workspace, "d", "1488", lambda *_: None)
+    assert hateviz("queue", "--kind", "watched", "--dataset", "d", "--json").json == [{"id": "a", "why": []}]
     tab = Tab(workspace, "watched")
     assert (tab.take(), tab.supply.cards[0].blind, tab.supply.cards[0].why) == (["a"], True, [])
 
@@ -204,8 +205,7 @@ def test_the_commands_and_an_import(workspace, hateviz, tmp_path):
     assert hateviz("import", tmp_path / "more.csv", "--dataset", "d").code == 0
     assert terms("list").json == [{"term": "(((", "posts": 2, "searched": True}]
     assert hateviz("queue", "--kind", "watched", "--dataset", "d", "--json").json == [
-        {"id": "a"},
-        {"id": "c"},
+        {"id": post_id, "why": ["Watched term “(((” in the text."]} for post_id in "ac"
     ]
     assert (terms("remove", "(((").code, watched(workspace)) == (0, [])
     assert "does not watch" in terms("remove", "(((").err
