@@ -12,6 +12,7 @@ from hateviz.core.scheme import Scheme
 from hateviz.database.posts.merging import Incoming
 from hateviz.database.posts.samples import labels_version
 from hateviz.database.schema import all_tables
+from hateviz.database.tables.posts import near_keys
 from hateviz.datasets.managing import imports_of, propose_delete, propose_rename, propose_undo
 from hateviz.datasets.tags import tag_posts
 from hateviz.live.feed import read_feed
@@ -89,7 +90,11 @@ def test_deleting_leaves_nothing_of_it_and_touches_no_other(twice):
         "settings",
         "models",
         "spellings",
+        "near_keys",
     }
+    with twice.db.read() as connection:
+        hashed = set(connection.scalars(select(near_keys.c.revision_id)))
+    assert hashed == {twice.posts("other").get("x").revision_id}
     assert (left["posts"], left["revisions"], database_faults(twice.db)) == (1, 1, [])
     assert twice.posts("other").get("x").post.photo.path.exists()
     put(twice, [Post("a", "afresh")])
