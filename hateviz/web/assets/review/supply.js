@@ -230,6 +230,8 @@ export class Supply {
       for (const name of changed) card[name] = fresh[name];
       if (changed.length) card.renewals = (card.renewals ?? 0) + 1;
       if (fresh) card.head = fresh.head;
+      // The author's count stays, since it includes decisions that are not saved yet.
+      if (fresh?.by && card.by) card.by = { ...fresh.by, hate: card.by.hate };
       if (settings) card.stamp = stamp;
     }
     if (!settings) return;
