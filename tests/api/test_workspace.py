@@ -87,7 +87,7 @@ def test_every_analysis_gives_tables_and_figures_that_print(opened, tmp_path):
         *(d.evaluate("tiny"), d.evaluate_all(["tiny", "file"]), d.slices("file"), d.groups("tiny")),
         *(d.tags("file"), d.gates("tiny"), d.photo_use("tiny"), d.compare("file", "tiny"), d.suspects()),
         opened.across_photos("tiny", "the zorbs are vermin", [tmp_path / "a.png"]),
-        opened.trends("d"),
+        *(opened.trends("d"), d.counterfactuals("tiny", "photo", posts=10), d.map()),
         *(d.health(), d.prevalence(), d.learning_curve(), d.report(["file", "tiny"], old="tiny")),
     ]
     assert {type(result) for result in results} == set(FIGURES)
