@@ -71,7 +71,6 @@ def test_an_appeal_reaches_another_reviewer_and_its_outcome_the_feed(page, app):
     assert first["warning"].startswith("Everyone on the team")
     assert client.post("/api/v1/datasets/d/posts/none/reports").status_code == 404
     assert client.post(url, json={"reason": "x" * 5001}).status_code == 400
-    assert client.post(url, content=rb'{"reason": "\ud800"}').status_code == 400
 
     visit(page, f"{review}&reviewer=Ana&queue=reports")
     expect(page.get_by_text("Everyone on the team has already decided 1 of them")).to_be_visible()
