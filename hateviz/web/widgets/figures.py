@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
+# Plotly uses pandas if it finds it in sys.modules, even while another thread is still importing it.
+import pandas  # noqa: F401
 import streamlit as st
 
 from hateviz.core.filters import PostFilter
