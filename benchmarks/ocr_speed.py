@@ -8,8 +8,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from benchmarks import checkouts, report
 from benchmarks.corpora import corpus
 from hateviz.core.photos import photo_at
@@ -18,7 +16,7 @@ from hateviz.core.settings import bundled
 from hateviz.ml.checkpoints.model import Model
 from hateviz.ml.encoders.photo.ocr import read_lettering
 
-ROUNDS, PHOTOS = 3, 16
+PHOTOS = 16
 TITLES = (
     "Posts with a photo that has no text: time with lettering on, against off",
     "Such photos a second, OCR alone",
@@ -48,17 +46,13 @@ def measure(data: Path) -> list[float]:
             for photos in (plain, memes)
         )
         model.score([*meme_posts[:4], Post("", "Esta frase carga el modelo para otros idiomas.")])
-    rounds = [
-        (
-            seconds(lambda: model.score(plain_posts))
-            / seconds(lambda: model.score(plain_posts), lettering=False),
-            len(plain) / seconds(lambda: read_lettering(plain)),
-            PHOTOS / seconds(lambda: model.score(meme_posts)),
-            PHOTOS / seconds(lambda: read_lettering(memes)),
-        )
-        for _ in range(ROUNDS)
+    on, off = (seconds(lambda: model.score(plain_posts), lettering=each) for each in (True, False))
+    return [
+        on / off,
+        len(plain) / seconds(lambda: read_lettering(plain)),
+        PHOTOS / seconds(lambda: model.score(meme_posts)),
+        PHOTOS / seconds(lambda: read_lettering(memes)),
     ]
-    return np.median(rounds, axis=0).tolist()
 
 
 def main() -> None:
